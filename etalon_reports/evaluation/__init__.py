@@ -1,0 +1,1 @@
+"""Files and settings in, a Result and its Examples out."""

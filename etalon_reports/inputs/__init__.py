@@ -1,0 +1,1 @@
+"""Bytes in, Verbatims and Predictions out: every file form and every other tool's layout ends here."""

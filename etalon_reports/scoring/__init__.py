@@ -1,0 +1,1 @@
+"""Pure arithmetic on integer codes: select, count, measure, compare and tune."""

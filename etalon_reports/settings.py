@@ -1,0 +1,121 @@
+"""One settings model for the CLI, the Python API, settings.toml and the DAG's form."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from etalon_reports.errors import InputError
+
+
+def _address(value: str) -> str:
+    if not re.fullmatch(r"[^\s@,;<>\"()]+@[^\s@,;<>\"()]+", value):
+        raise ValueError('write one plain address for each recipient, as in ["a@example.org"]')
+    return value
+
+
+Ratio = Annotated[float, Field(ge=0, le=1)]
+Name = Annotated[str, Field(min_length=1)]
+Addresses = Annotated[
+    tuple[Annotated[str, AfterValidator(_address)], ...],
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+]
+
+
+class Scoring(BaseModel):
+    """The settings that move figures: when one changes, the night scores again."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
+    )
+
+    multi_topic: bool = False
+    threshold: float | None = None
+    categories_count: Annotated[int, Field(ge=1)] | None = None
+    fallback: Name | None = None
+    separator: Name = "|"
+    empty: Literal["no-topic", "unlabelled"] | None = None
+    beta: Annotated[float, Field(gt=0, le=100)] = 1.0
+    high: Ratio = 0.7
+    slice: Name | None = None
+    match: Literal["text", "id", "row"] | None = None
+    text_column: Name | None = None
+    category_column: Name | None = None
+    predicted_column: Name | None = None
+    score_column: Name | None = None
+    id_column: Name | None = None
+    encoding: Name | None = None
+    rename: dict[str, Name] = {}
+
+
+class Settings(Scoring):
+    """Everything that can be set. docs/settings.md describes each field."""
+
+    model: Name | None = None
+    title: str | None = None
+    min_coverage: Ratio = 0.9
+
+    min_weighted_f1: Ratio | None = None
+    min_category_f1: Ratio | None = None
+    fail_if_worse: bool = False
+
+    baseline: Name | None = None
+    recipients: Addresses = ()
+    stale_after_days: Annotated[int, Field(ge=1)] = 14
+    settle_seconds: Annotated[float, Field(ge=0)] = 5
+
+    def scoring(self) -> dict[str, Any]:
+        """The settings that move figures, as JSON values."""
+        return self.model_dump(mode="json", include=set(Scoring.model_fields))
+
+
+def make_settings(values: Mapping[str, Any], origin: str = "Settings") -> Settings:
+    """Check `values`; `origin` says where they came from in an error."""
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        problems = " ".join(_explain(problem) for problem in error.errors())
+        raise InputError(f"{origin}: {problems}") from None
+
+
+def _explain(problem: Mapping[str, Any]) -> str:
+    name = str(problem["loc"][0])
+    if problem["type"] == "extra_forbidden":
+        close = difflib.get_close_matches(name.lower(), [*Settings.model_fields, "etalons"], n=1)
+        advice = f"Did you mean {close[0]}?" if close else f"Known: {', '.join(Settings.model_fields)}."
+        return f"there is no setting called {name}. {advice}"
+    cause = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    fraction = problem["type"] == "less_than_equal" and problem["ctx"]["le"] == 1
+    return f"{name}: {cause}" + (" (write 80% as 0.8)." if fraction else ".")
+
+
+class SettingsFile:
+    """A checked settings.toml: its own values, and those under each [etalons.<stem>]."""
+
+    def __init__(self, content: bytes, name: str) -> None:
+        try:
+            self.values = tomllib.loads(content.decode("utf-8-sig"))
+        except UnicodeDecodeError:
+            raise InputError(f"{name} is not UTF-8, which TOML requires. Save it as UTF-8.") from None
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"{name} is not valid TOML: {error}. Text needs quotation marks.") from None
+        self.etalons: dict[str, dict[str, Any]] = self.values.pop("etalons", {})
+        if not isinstance(self.etalons, dict) or not all(isinstance(t, dict) for t in self.etalons.values()):
+            raise InputError(f"{name}: give each etalon a table of its own, as in [etalons.main].")
+        make_settings(self.values, name)
+        for stem, table in self.etalons.items():
+            make_settings(table, f"{name}, [etalons.{stem}]")
+        # TOML puts every line after a table's heading into that table, where a gate would do nothing.
+        for table in (self.values, *self.etalons.values()):
+            for stray in table.get("rename", {}).keys() & (Settings.model_fields.keys() - _COMMON_WORDS):
+                raise InputError(f"{name}: {stray} stands under [rename]. Move it above that line.")
+
+    def for_etalon(self, stem: str) -> dict[str, Any]:
+        return self.values | self.etalons.get(stem, {})
+
+
+# These could well be categories.
+_COMMON_WORDS = {"high", "empty", "fallback", "match", "model", "title", "slice"}
