@@ -1,0 +1,104 @@
+"""The demo store's files."""
+
+import csv
+import datetime as dt
+import io
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from random import Random
+
+from etalon_reports.demo.classifiers import Version, sentiment_scores, topic_scores
+from etalon_reports.demo.feedback import SENTIMENTS, TOPICS, Comment, comments
+from etalon_reports.errors import InputError, SetupError
+
+ETALON_SIZE = 900
+
+TEXT_FILES = {
+    "README.txt": """\
+A demo store for etalon-reports. Everything in it is synthetic: a program put the comments together
+from stock phrases, gave them their labels and simulated the models' predictions.
+""",
+    "settings.toml": """\
+# Defaults for every model. With no recipients, the mail goes to outbox/.
+slice = "CHANNEL"
+# The demo's files are whole from the start. Remove this line if you upload files of your own.
+settle_seconds = 0
+""",
+    "models/sentiment/settings.toml": """\
+min_weighted_f1 = 0.7
+
+[etalons.feedback]
+title = "Shop feedback by sentiment (synthetic)"
+""",
+    "models/topics/settings.toml": """\
+multi_topic = true
+threshold = 0.5
+categories_count = 3
+
+[etalons.feedback]
+title = "Shop feedback by topic (synthetic)"
+""",
+}
+SENTIMENT_VERSIONS = [Version(28, 2.5), Version(21, 2.6), Version(14, 3.1), Version(7, 3.1), Version(0, 3.8)]
+TOPIC_VERSIONS = [
+    Version(21, 5.2),
+    Version(14, 5.6),
+    Version(7, 5.6),
+    Version(0, 5.4, ("Returns", "Delivery")),
+]
+
+
+def write_demo(store: str) -> None:
+    """Write the demo, with its newest files dated today, to a folder or URL that is not yet a store."""
+    from fsspec.core import url_to_fs
+
+    try:
+        fs, root = url_to_fs(store)
+        for name in ("models", "archive", *TEXT_FILES):
+            if fs.exists(f"{root}/{name}"):
+                raise InputError(
+                    f"{store} already holds {name}, and the demo overwrites nothing. Name a new folder."
+                )
+        for path, text in _files(dt.datetime.now(dt.UTC).date()):
+            if "file" in fs.protocol:  # on S3 this would create a mistyped bucket
+                fs.makedirs(f"{root}/{path}".rpartition("/")[0], exist_ok=True)
+            fs.pipe_file(f"{root}/{path}", text.encode(), mode="create")
+    except ImportError as error:
+        raise SetupError(f"The store {store} needs a package that is missing. {error}.") from None
+    except OSError as error:
+        raise InputError(f"The demo cannot be written to {store}: {error}. Name another folder.") from None
+
+
+def _files(today: dt.date) -> Iterator[tuple[str, str]]:
+    yield from TEXT_FILES.items()
+    random = Random(1)
+    everything = comments(5 * ETALON_SIZE, random)
+    # A few comments leak into the training files, as they do in life.
+    etalon, training = everything[:ETALON_SIZE], everything[ETALON_SIZE - 4 :]
+
+    def slip(label: str, labels: Sequence[str]) -> str:
+        """Etalons have mistakes too."""
+        return random.choice(labels) if random.random() < 0.02 else label
+
+    labellers: dict[str, Callable[[Comment], str]] = {
+        "sentiment": lambda comment: slip(comment.sentiment, SENTIMENTS),
+        "topics": lambda comment: " | ".join(dict.fromkeys(slip(topic, TOPICS) for topic in comment.topics)),
+    }
+    for model, label in labellers.items():
+        for path, part in (("etalons/feedback.csv", etalon), ("training/training.csv", training)):
+            rows = ([label(comment), comment.text, comment.channel] for comment in part)
+            yield f"models/{model}/{path}", _csv(["CATEGORY", "TEXT", "CHANNEL"], rows)
+
+    for model, names, versions, classify in (
+        ("sentiment", SENTIMENTS, SENTIMENT_VERSIONS, sentiment_scores),
+        ("topics", TOPICS, TOPIC_VERSIONS, topic_scores),
+    ):
+        for version in versions:
+            rows = ([c.text, *(f"{score:.4f}" for score in classify(c, version).values())] for c in etalon)
+            date = today - dt.timedelta(version.days_ago)
+            yield f"models/{model}/predictions/{model}-{date}.csv", _csv(["TEXT", *names], rows)
+
+
+def _csv(header: list[str], rows: Iterable[list[str]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([header, *rows])
+    return text.getvalue()

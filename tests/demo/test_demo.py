@@ -1,0 +1,54 @@
+import datetime as dt
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from etalon_reports.demo import write_demo
+from etalon_reports.errors import InputError
+
+
+def contents(store):
+    return {path.relative_to(store): path.read_bytes() for path in store.rglob("*") if path.is_file()}
+
+
+def test_the_demo_is_the_same_every_time_and_ends_today(tmp_path):
+    write_demo(str(tmp_path / "one"))
+    write_demo(str(tmp_path / "another folder"))
+    assert contents(tmp_path / "one") == contents(tmp_path / "another folder")
+    today = dt.datetime.now(dt.UTC).date()
+    assert len(list(tmp_path.glob(f"one/models/*/predictions/*{today}.csv"))) == 2
+
+
+@pytest.mark.parametrize("own", ["settings.toml", "README.txt", "models/mine/etalons/main.csv"])
+def test_the_demo_leaves_a_users_files_alone(tmp_path, own):
+    (tmp_path / own).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / own).write_text("mine")
+    with pytest.raises(InputError, match="overwrites nothing"):
+        write_demo(str(tmp_path))
+    assert contents(tmp_path) == {Path(own): b"mine"}
+
+
+def test_a_file_is_no_place_for_the_demo(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match="cannot be written"):
+        write_demo(str(tmp_path / "file"))
+
+
+def test_the_first_night_succeeds_with_one_model_better_and_one_worse(tmp_path):
+    def command(*arguments):
+        return subprocess.check_output([Path(sys.executable).with_name("etalon-reports"), *arguments])
+
+    write_demo(str(tmp_path))
+    command("run", tmp_path)
+    newest = {
+        record["model"]: json.loads((tmp_path / record["folder"] / "result.json").read_bytes())
+        for record in json.loads(command("history", tmp_path, "--json"))
+    }
+    verdicts = {model: result["comparison"]["verdict"] for model, result in newest.items()}
+    assert verdicts == {"sentiment": "better", "topics": "worse"}
+    assert newest["topics"]["findings"]["fix_first"][0]["name"] == "Returns"
+    assert all("synthetic" in result["etalon_title"] for result in newest.values())
+    assert len(list(tmp_path.glob("outbox/*.eml"))) == 1
