@@ -27,6 +27,27 @@ def percent(ratio: float | None) -> str:
     return NONE if ratio is None else f"{points(ratio)}%"
 
 
+def percent_beside(ratio: float, limit: float) -> str:
+    """With as many decimals as tell it from `limit`: 79.996% is not shown as 80.0% beside 80%."""
+    if points(ratio) != points(limit) or ratio == limit:
+        return percent(ratio)
+    digits = next((d for d in range(2, 9) if f"{ratio:.{d}%}" != f"{limit:.{d}%}"), 1)
+    return f"{ratio:.{digits}%}"
+
+
+def set_percent(ratio: float) -> str:
+    """A ratio that someone set, as they would write it: 70%, 82.5%."""
+    return f"{ratio * 100:.10g}%"
+
+
+def interval(ends: tuple[float, float] | None) -> str:
+    return NONE if ends is None else f"{points(ends[0])}–{points(ends[1])}"
+
+
+def threshold(value: float | None) -> str:
+    return "none" if value is None else f"{value + 0.0:g}".replace("-", "−")
+
+
 def change(difference: float | None) -> str:
     """−0.02137 is −2.1, in points. There is no −0."""
     if difference is None:
@@ -54,5 +75,8 @@ def short_date(day: dt.date) -> str:
 
 FILTERS: dict[str, Callable[..., str]] = {
     function.__name__: function
-    for function in (points, percent, change, thousands, plural, long_date, short_date)
+    for function in (
+        *(points, percent, percent_beside, set_percent, interval, threshold, change),
+        *(thousands, plural, long_date, short_date),
+    )
 }

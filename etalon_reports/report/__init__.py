@@ -1,0 +1,44 @@
+"""A Result goes in; the HTML page, the PDF, the workbook and result.json come out, as bytes.
+
+Example texts travel beside the Result and reach only the page and the workbook.
+"""
+
+import logging
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from etalon_reports.errors import InputError
+from etalon_reports.evaluation.result import Result
+from etalon_reports.report.page import headline, notebook_html, web_page
+
+if TYPE_CHECKING:
+    from etalon_reports.evaluation.examples import Examples
+
+__all__ = ["FORMATS", "headline", "notebook_html", "render"]
+
+FORMATS = ("html", "pdf", "xlsx", "json")
+
+_log = logging.getLogger(__name__)
+
+
+def render(result: Result, examples: "Examples", formats: Iterable[str] = FORMATS) -> dict[str, bytes]:
+    """The files of a report, by name. A slow library is loaded only if its format is asked for."""
+    wanted = set(formats)
+    if unknown := wanted.difference(FORMATS):
+        raise InputError(f"There is no format called {min(unknown)}. Choose from {', '.join(FORMATS)}.")
+    files = {}
+    if "html" in wanted:
+        files["report.html"] = web_page(result, examples).encode()
+    if "pdf" in wanted:
+        _log.info("Drawing the PDF")
+        from etalon_reports.report.pdf import draw_pdf
+
+        files["report.pdf"] = draw_pdf(result)
+    if "xlsx" in wanted:
+        _log.info("Writing the workbook")
+        from etalon_reports.report.workbook import write_workbook
+
+        files["report.xlsx"] = write_workbook(result, examples)
+    if "json" in wanted:
+        files["result.json"] = result.to_json()
+    return files

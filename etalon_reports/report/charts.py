@@ -1,0 +1,111 @@
+"""The geometry of page 1's charts. The templates draw them as SVG."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from etalon_reports.evaluation.result import Category, Result, TrendPoint
+from etalon_reports.report.standings import standing
+
+Point = tuple[float, float]
+
+_SCATTER_SIDE = 200
+_MARKER_ROOM = 14
+_TREND_POINTS = 30
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Maps the values from `low` to `high` onto the coordinates from `start` to `end`."""
+
+    low: float
+    high: float
+    start: float
+    end: float
+
+    def at(self, value: float) -> float:
+        share = (value - self.low) / (self.high - self.low) if self.high > self.low else 0.5
+        return round(self.start + share * (self.end - self.start), 1)
+
+
+def polyline(points: Sequence[Point]) -> str:
+    return " ".join(f"{x},{y}" for x, y in points)
+
+
+@dataclass(frozen=True)
+class Marker:
+    """A numbered category: `spot` is where it stands, `badge` where its number has room."""
+
+    standing: str
+    spot: Point
+    badge: Point
+
+
+@dataclass(frozen=True)
+class Scatter:
+    x: Scale
+    y: Scale
+    dots: dict[str, list[Point]]  # by standing
+    markers: list[Marker]
+
+
+def scatter(result: Result) -> Scatter:
+    """Recall across and precision up, zoomed to the part of the square that is in use."""
+    shown = {category.name: category for category in result.categories if category.total}
+    ratios = [ratio or 0 for c in shown.values() for ratio in (c.recall, c.precision)]
+    low = max(0, math.floor(min(min(ratios, default=0) - 0.03, result.settings.high - 0.2) * 10 + 1e-9) / 10)
+    x, y = Scale(low, 1, 0, _SCATTER_SIDE), Scale(low, 1, _SCATTER_SIDE, 0)
+
+    def spot(category: Category) -> Point:
+        return x.at(category.recall or 0), y.at(category.precision or 0)
+
+    markers: list[Marker] = []
+    for fix in result.findings.fix_first:
+        category = shown.pop(fix.name)
+        badge = _free_place(spot(category), [marker.badge for marker in markers])
+        markers.append(Marker(standing(category), spot(category), badge))
+    dots: dict[str, set[Point]] = {}
+    for category in shown.values():
+        dots.setdefault(standing(category), set()).add(spot(category))
+    return Scatter(x, y, {key: sorted(dots[key]) for key in sorted(dots)}, markers)
+
+
+def _free_place(spot: Point, taken: list[Point]) -> Point:
+    around = (
+        (round(spot[0] + reach * math.cos(turn), 1), round(spot[1] - reach * math.sin(turn), 1))
+        for reach in (0, 17, 32, 47)
+        for turn in (step * math.pi / 6 for step in range(12))
+    )
+    inside = (place for place in around if min(place) >= 0 and max(place) <= _SCATTER_SIDE)
+    return next((p for p in inside if all(math.dist(p, other) >= _MARKER_ROOM for other in taken)), spot)
+
+
+def trend_points(result: Result) -> tuple[TrendPoint, ...]:
+    """The series' earlier points and this evaluation, or nothing if it is the first."""
+    if not result.series or not result.series.trend:
+        return ()
+    rules_changed = not {"etalon", "settings"}.isdisjoint(result.series.changed)
+    now = TrendPoint(result.date, result.summary.weighted_f1, result.intervals.weighted_f1, rules_changed)
+    return (*result.series.trend, now)[-_TREND_POINTS:]
+
+
+@dataclass(frozen=True)
+class Trend:
+    spots: list[Point]
+    line: str
+    band: str
+    labelled: list[int]  # the points that have room for their figure and date
+
+
+def trend_chart(points: Sequence[TrendPoint], width: float, height: float) -> Trend:
+    """Evaluations are evenly spaced, so that several of one day stay apart."""
+    low, high = min(p.interval[0] for p in points), max(p.interval[1] for p in points)
+    # At least four points of F1 from top to bottom, so that a flat series looks flat.
+    spare = max(0, 0.04 - (high - low)) / 2
+    x = Scale(0, len(points) - 1, 18, width - 18)
+    y = Scale(low - spare, high + spare, height - 16, 13)
+    spots = [(x.at(i), y.at(point.weighted_f1)) for i, point in enumerate(points)]
+    upper, lower = ([(x.at(i), y.at(p.interval[side])) for i, p in enumerate(points)] for side in (1, 0))
+    step = max(1, math.ceil((len(points) - 1) * 38 / (width - 36)))
+    labelled = list(range(len(points) - 1, -1, -step))
+    return Trend(spots, polyline(spots), polyline(upper + lower[::-1]), labelled)

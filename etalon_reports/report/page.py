@@ -1,0 +1,65 @@
+"""The report as HTML: for a browser, for a notebook, and for the PDF to be drawn from."""
+
+from typing import TYPE_CHECKING, Any
+
+from markupsafe import Markup
+
+from etalon_reports.evaluation.result import ENOUGH_EXAMPLES, Result
+from etalon_reports.report import charts, confusion, standings, tuning
+from etalon_reports.report.names import labels
+from etalon_reports.report.templating import render_template
+from etalon_reports.report.verbatims import verbatims_json
+
+if TYPE_CHECKING:
+    from etalon_reports.evaluation.examples import Examples
+
+
+def web_page(result: Result, examples: "Examples", *, framed: bool = False) -> str:
+    verbatims = verbatims_json(result, examples)
+    return render_template("report/page.html", **_sections(result), verbatims=verbatims, framed=framed)
+
+
+def notebook_html(result: Result, examples: "Examples") -> str:
+    """The page in a frame of its own, so that its styles and script stay out of the notebook."""
+    return render_template("report/notebook.html", page=web_page(result, examples, framed=True))
+
+
+def print_page(result: Result, *, summary_scale: float = 1, summary_only: bool = False) -> str:
+    """The page with no verbatim and no script."""
+    context = _sections(result) | {"summary_scale": summary_scale, "summary_only": summary_only}
+    return render_template("report/page.html", **context)
+
+
+def headline(result: Result) -> str:
+    """Page 1's verdict as one line of plain text."""
+    return Markup(render_template("report/verdict.html", **_basics(result))).striptags()
+
+
+def _basics(result: Result) -> dict[str, Any]:
+    names = [category.name for category in result.categories]
+    return {
+        "result": result,
+        "label": labels(names),
+        "groups": standings.by_standing(result),
+        "enough": ENOUGH_EXAMPLES,
+    }
+
+
+def _sections(result: Result) -> dict[str, Any]:
+    pairs = confusion.confused_pairs(result.confusion or ())
+    return _basics(result) | {
+        "category": {category.name: category for category in result.categories},
+        "index": {category.name: i for i, category in enumerate(result.categories)},
+        "changes": standings.changes(result),
+        "standing": standings.standing,
+        "table": standings.category_table(result),
+        "scatter": charts.scatter(result),
+        "trend_points": charts.trend_points(result),
+        "pairs": pairs,
+        "matrix": None if result.confusion is None else confusion.matrix(result, pairs),
+        "sweep": tuning.sweep(result),
+        "verbatims": None,
+        "framed": False,
+        "summary_scale": 1,
+        "summary_only": False,
+    }

@@ -1,0 +1,117 @@
+"""The PDF: the print page drawn by WeasyPrint as tagged PDF/A-3, with result.json inside."""
+
+import datetime as dt
+import gc
+import io
+import logging
+import unicodedata
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import Any
+
+from etalon_reports.errors import SetupError
+from etalon_reports.evaluation.result import Result
+from etalon_reports.report.page import print_page
+
+_log = logging.getLogger(__name__)
+
+_SMALLER_SUMMARIES = (0.94, 0.88, 0.82, 0.76, 0.7, 0.62, 0.54)
+_WITHOUT_PDF = "To do without the PDF, use --format html,xlsx,json."
+_OPTIONS = {"pdf_variant": "pdf/a-3a"}
+
+
+def draw_pdf(result: Result) -> bytes:
+    with _collector_paused(), _missing_glyphs_reported():
+        weasyprint = _load_weasyprint()
+        fonts = weasyprint.text.fonts.FontConfiguration()
+        no_fetching = weasyprint.URLFetcher(allowed_protocols=())
+
+        def lay_out(**options: Any) -> Any:
+            page = weasyprint.HTML(string=print_page(result, **options), url_fetcher=no_fetching)
+            return page.render(fonts, **_OPTIONS)
+
+        document = lay_out()
+        if "categories" not in document.pages[1].anchors:
+            fitting = (
+                s for s in _SMALLER_SUMMARIES if len(lay_out(summary_scale=s, summary_only=True).pages) == 1
+            )
+            document = lay_out(summary_scale=next(fitting, _SMALLER_SUMMARIES[-1]))
+
+        # Dated by the Result, not the clock, so that the same Result gives the same bytes.
+        day = dt.datetime.combine(result.date, dt.time())
+        figures = weasyprint.Attachment(
+            file_obj=io.BytesIO(result.to_json()),
+            name="result.json",
+            description="The figures of this report",
+            relationship="Data",
+            created=day,
+            modified=day,
+        )
+        return document.write_pdf(attachments=[figures], **_OPTIONS)
+
+
+def _load_weasyprint() -> Any:
+    try:
+        # Without Pango the import prints a banner. Without a font it only warns, and crashes later.
+        with redirect_stdout(io.StringIO()), warnings.catch_warnings():
+            warnings.filterwarnings("error", message=".*Expect ugly output")
+            import weasyprint
+    except OSError:
+        raise SetupError(
+            "The PDF needs Pango, which is not installed. On Debian or Ubuntu: sudo apt install "
+            "libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 fonts-inter. "
+            f"On macOS: brew install pango. {_WITHOUT_PDF}"
+        ) from None
+    except UserWarning:
+        raise SetupError(
+            "The PDF needs a font, and none is installed. On Debian or Ubuntu: sudo apt install fonts-inter. "
+            f"On macOS: brew install --cask font-inter. {_WITHOUT_PDF}"
+        ) from None
+    return weasyprint
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Layout makes many objects that all stay alive, so looking for garbage among them is wasted time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@contextmanager
+def _missing_glyphs_reported() -> Iterator[None]:
+    """Turn WeasyPrint's warning for every missing glyph into one that names the fonts to install."""
+    missing: set[str] = set()
+
+    def collect(record: logging.LogRecord) -> bool:
+        if str(record.msg).startswith(".notdef glyph") and isinstance(record.args, tuple):
+            missing.add(str(record.args[0]))
+            return False
+        return True
+
+    logger = logging.getLogger("weasyprint")
+    logger.addFilter(collect)
+    try:
+        yield
+    finally:
+        logger.removeFilter(collect)
+    if missing:
+        _log.warning(
+            "Some characters in the PDF show as boxes, because no installed font has them (such as U+%04X). "
+            "Install %s.",
+            ord(min(missing)),
+            " and ".join(sorted({_font_for(character) for character in missing})),
+        )
+
+
+def _font_for(character: str) -> str:
+    if unicodedata.category(character) == "So":
+        return "Noto Color Emoji (apt: fonts-noto-color-emoji)"
+    if unicodedata.east_asian_width(character) in ("W", "F", "H"):
+        return "Noto Sans CJK (apt: fonts-noto-cjk)"
+    return "Noto Sans (apt: fonts-noto-core)"

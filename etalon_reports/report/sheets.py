@@ -1,0 +1,103 @@
+"""Three kinds of worksheet, in which numbers are numbers and text never becomes a formula or a link."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+# Excel allows 32,767 UTF-16 units in a cell.
+_LONGEST_CELL = 32_767
+_STYLES: dict[str, dict[str, Any]] = {
+    "text": {"num_format": "@"},
+    "prose": {"num_format": "@", "text_wrap": True},
+    "plain": {},
+    "count": {"num_format": "#,##0"},
+    "score": {"num_format": "0.000"},
+    "ratio": {"num_format": "0.0%"},
+    # For a ratio that one decimal would round to 0% or 100%.
+    "fine": {"num_format": "0.0#####%"},
+    "date": {"num_format": "yyyy-mm-dd"},
+    "right": {"num_format": "#,##0", "bg_color": "#DCE8F7"},
+    "wrong": {"num_format": "#,##0", "bg_color": "#FBE0D5"},
+    "note": {"italic": True},
+    "heading": {"bold": True, "bg_color": "#1B2433", "font_color": "#FFFFFF", "valign": "bottom"},
+}
+_STYLES["upright"] = _STYLES["heading"] | {"rotation": 90, "align": "center"}
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    style: str = "count"
+    width: float = 12
+
+
+class Sheets:
+    def __init__(self, book: Any) -> None:
+        self._book = book
+        self._styles = {name: book.add_format({"valign": "top"} | style) for name, style in _STYLES.items()}
+
+    def facts(self, name: str, rows: Iterable[tuple[str, Any, str]]) -> None:
+        """A label, a value and the value's style on each row."""
+        sheet = self._sheet(name, [Column("Item", "text", 30), Column("Value", "text", 68)])
+        for row, (label, value, style) in enumerate(rows, 1):
+            self._write(sheet, row, 0, label, "text")
+            self._write(sheet, row, 1, value, style)
+
+    def table(
+        self, name: str, columns: Sequence[Column], rows: Iterable[Sequence[Any]], note: str = ""
+    ) -> None:
+        top = row = 1 if note else 0
+        sheet = self._sheet(name, columns, top)
+        if note:
+            self._write(sheet, 0, 0, str(note), "note")
+        for row, values in enumerate(rows, top + 1):
+            for at, value in enumerate(values):
+                self._write(sheet, row, at, value, columns[at].style)
+        sheet.autofilter(top, 0, row, len(columns) - 1)
+
+    def matrix(
+        self,
+        name: str,
+        corner: str,
+        rows: list[str],
+        columns: list[str],
+        counts: Mapping[tuple[int, int], int],
+    ) -> None:
+        """Zeros stay blank: at 5,000 categories there would be 25 million of them."""
+        sheet = self._sheet(name, [Column(corner, "text", 36)])
+        sheet.set_row(0, min(220, 24 + 6 * max(map(len, columns))))
+        sheet.set_column(1, len(columns), 3 + len(f"{max(counts.values()):,}"))
+        for at, title in enumerate(columns, 1):
+            self._write(sheet, 0, at, title, "upright")
+        for row, title in enumerate(rows, 1):
+            self._write(sheet, row, 0, title, "text")
+        for (row, at), count in counts.items():
+            self._write(sheet, row + 1, at + 1, count, "right" if row == at else "wrong")
+        sheet.autofilter(0, 0, len(rows), len(columns))
+
+    def _sheet(self, name: str, columns: Sequence[Column], top: int = 0) -> Any:
+        sheet = self._book.add_worksheet(name)
+        sheet.freeze_panes(top + 1, 1)
+        for at, column in enumerate(columns):
+            sheet.set_column(at, at, column.width)
+            self._write(sheet, top, at, column.title, "heading")
+        return sheet
+
+    def _write(self, sheet: Any, row: int, at: int, value: Any, style: str) -> None:
+        if value is None or value == "":
+            return
+        if not isinstance(value, str):
+            if style == "ratio" and (0 < abs(value) < 0.0005 or 0.9995 <= value < 1):
+                style = "fine"
+            sheet.write(row, at, value, self._styles[style])
+        elif (text := _fitted(value)).startswith("<r>") and text.endswith("</r>"):
+            # XlsxWriter would take such a string for ready-made XML; in pieces it is escaped.
+            sheet.write_rich_string(row, at, text[0], text[1], text[2:], self._styles[style])
+        else:
+            sheet.write_string(row, at, text, self._styles[style])
+
+
+def _fitted(text: str) -> str:
+    if len(text) <= _LONGEST_CELL // 2 or len(units := text.encode("utf-16-le")) <= 2 * _LONGEST_CELL:
+        return text
+    return units[: 2 * (_LONGEST_CELL - 1)].decode("utf-16-le", errors="ignore") + "…"

@@ -1,0 +1,66 @@
+"""Where each category stands, and the order and measures of the category table."""
+
+from dataclasses import dataclass
+
+from etalon_reports.evaluation.result import Category, CategoryChange, Result
+from etalon_reports.report.names import width
+from etalon_reports.report.numbers import thousands
+
+_QUADRANTS = {
+    "high_recall_high_precision": "well",
+    "low_recall_high_precision": "missed",
+    "high_recall_low_precision": "over",
+    "low_recall_low_precision": "poor",
+}
+_SET_APART = ("few", "unseen")
+# The width of the printed page, in em of the body text.
+PAGE_WIDTH = 56.6
+
+
+def standing(category: Category) -> str:
+    """The category's quadrant, unless it has too few examples or is only predicted."""
+    if category.quadrant is None:
+        return "unseen"
+    return "few" if category.too_few else _QUADRANTS[category.quadrant]
+
+
+def worst_first(result: Result) -> list[Category]:
+    return sorted(result.categories, key=lambda c: (c.total == 0, c.too_few, c.f1, -c.total))
+
+
+def by_standing(result: Result) -> dict[str, list[Category]]:
+    groups: dict[str, list[Category]] = {key: [] for key in (*_QUADRANTS.values(), *_SET_APART)}
+    for category in worst_first(result):
+        groups[standing(category)].append(category)
+    return groups
+
+
+def changes(result: Result) -> dict[str, CategoryChange]:
+    return {change.name: change for change in result.comparison.categories} if result.comparison else {}
+
+
+@dataclass(frozen=True)
+class CategoryTable:
+    rows: list[Category]
+    widths: dict[str, float]  # of every column but the name, in em
+    font_size: float
+
+
+def category_table(result: Result) -> CategoryTable:
+    """Columns are measured here because a table of fixed layout is drawn several times as fast."""
+
+    def counts(field: str) -> float:
+        return len(thousands(max(getattr(c, field) for c in result.categories))) * 0.62 + 1
+
+    widths = {"Total": max(counts("total"), 3.3), "Percent": 4.7}
+    widths |= {field.upper(): max(counts(field), 2.4) for field in ("tp", "tn", "fp", "fn")}
+    widths |= {"Precision": 5.4, "Recall": 4.3, "F1": 4.3, "95% interval": 6.8}
+    if result.settings.beta != 1:
+        widths[f"F{result.settings.beta:g}"] = 4.3
+    widths["Quadrant"] = 8.6
+    longest = max(width(category.name[:60]) for category in result.categories)
+    figures = sum(widths.values())
+    # Long names may shrink the type a little; large counts shrink it as far as they must.
+    comfortable = max(PAGE_WIDTH / (figures + longest + 1), 0.78)
+    font_size = min(0.92, comfortable, PAGE_WIDTH / (figures + min(longest + 1, 14)))
+    return CategoryTable(worst_first(result), widths, round(font_size, 3))
