@@ -1,14 +1,25 @@
 """One settings model for the CLI, the Python API, settings.toml and the DAG's form."""
 
+import codecs
 import difflib
 import re
 import tomllib
 from collections.abc import Mapping
+from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from etalon_reports.errors import InputError
+
+
+def _encoding(value: str) -> str:
+    try:
+        "".encode(value)
+        codecs.getincrementaldecoder(value)
+    except LookupError:
+        raise ValueError("no such encoding is known; usual ones are utf-8, utf-16 and cp1252") from None
+    return value
 
 
 def _address(value: str) -> str:
@@ -47,7 +58,7 @@ class Scoring(BaseModel):
     predicted_column: Name | None = None
     score_column: Name | None = None
     id_column: Name | None = None
-    encoding: Name | None = None
+    encoding: Annotated[str, AfterValidator(_encoding)] | None = None
     rename: dict[str, Name] = {}
 
 
@@ -64,6 +75,7 @@ class Settings(Scoring):
 
     baseline: Name | None = None
     recipients: Addresses = ()
+    max_mail_mb: Annotated[float, Field(ge=0)] = 10
     stale_after_days: Annotated[int, Field(ge=1)] = 14
     settle_seconds: Annotated[float, Field(ge=0)] = 5
 
@@ -119,3 +131,8 @@ class SettingsFile:
 
 # These could well be categories.
 _COMMON_WORDS = {"high", "empty", "fallback", "match", "model", "title", "slice"}
+
+
+def stem(file_name: str) -> str:
+    """An etalon is known by its file's name without the endings: main.csv.gz is main."""
+    return PurePosixPath(re.sub(r"(?i)\.(gz|bz2|xz|zst|zip)$", "", file_name)).stem

@@ -19,6 +19,8 @@ def check_gates(result: Result, settings: Settings) -> tuple[Gate, ...]:
         gates.append(Gate("min_category_f1", passed, limit, lowest, under))
     if settings.fail_if_worse:
         compared = result.comparison
-        passed, change = (compared.verdict != "worse", compared.weighted_f1_change) if compared else (None, None)
+        passed, change = (
+            (compared.verdict != "worse", compared.weighted_f1_change) if compared else (None, None)
+        )
         gates.append(Gate("fail_if_worse", passed, None, change, ()))
     return tuple(gates)

@@ -1,0 +1,4 @@
+from etalon_reports.cli import main
+
+if __name__ == "__main__":
+    main()

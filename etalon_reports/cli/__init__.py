@@ -1,0 +1,69 @@
+"""The command line: arguments, progress and exit status. It holds no logic."""
+
+import gc
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from etalon_reports.cli import files, store
+from etalon_reports.cli.progress import progress
+from etalon_reports.errors import EtalonError
+from etalon_reports.version import __version__
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"etalon-reports {__version__}")
+        raise typer.Exit
+
+
+@app.callback(epilog="Exit status: 0 done; 1 a gate, a job of the night or the audit failed; 2 bad input.")
+def about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Accuracy reports for text classifiers, scored against an etalon: labelled texts that the model never saw."""
+
+
+def demo(location: store.StoreArgument) -> None:
+    """Write a store of synthetic customer feedback to try `run` on."""
+    from etalon_reports.demo import write_demo
+
+    write_demo(location)
+    typer.echo(f"Wrote a synthetic store to {location}. Next: etalon-reports run {location}")
+
+
+for command in (files.evaluate, files.split, demo, store.run, store.history, store.audit, store.erase):
+    app.command(no_args_is_help=True)(command)
+
+
+class _NoPandas:
+    """Arrow imports pandas if it can, which is a third of a small run. Reading files needs none of it."""
+
+    def find_spec(self, name: str, *_: Any) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name, name=name)
+
+
+def invoke(arguments: list[str]) -> None:
+    try:
+        with progress():
+            app(arguments, prog_name="etalon-reports")
+    except EtalonError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)
+
+
+def main() -> None:
+    if sys.argv[1:2] in (["evaluate"], ["split"]):
+        sys.meta_path.insert(0, _NoPandas())
+    gc.set_threshold(100_000)  # importing and laying out pages make many objects and few cycles
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        invoke(sys.argv[1:])
+    finally:
+        gc.freeze()  # spares the last collection, at exit

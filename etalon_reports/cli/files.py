@@ -1,0 +1,151 @@
+"""The commands that work on single files. Options carry the settings' own names."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from etalon_reports.cli.progress import say
+
+
+def _option(panel: str, metavar: str, help_text: str, *flags: str) -> Any:
+    return typer.Option(*flags, metavar=metavar, help=help_text, rich_help_panel=panel, show_default=False)
+
+
+_OUT, _SCORE, _COMPARE, _READ = "Output", "Scoring", "Comparison and gates", "Reading the files"
+MultiTopic = Annotated[
+    bool | None,
+    _option(_SCORE, "", "A verbatim can have any number of categories.", "--multi-topic/--single-topic"),
+]
+Separator = Annotated[
+    str | None, _option(_READ, "MARK", "What joins several categories in a cell. Default: |")
+]
+TextColumn = Annotated[str | None, _option(_READ, "NAME", "The column of texts.")]
+CategoryColumn = Annotated[str | None, _option(_READ, "NAME", "The column of true categories.")]
+Encoding = Annotated[
+    str | None, _option(_READ, "NAME", "Of files that are not Unicode, as cp1252. Default: detected.")
+]
+
+
+def evaluate(
+    context: typer.Context,
+    etalon: Annotated[
+        str,
+        typer.Argument(
+            metavar="ETALON", help="Labelled texts, with the columns CATEGORY and TEXT: a path or a URL."
+        ),
+    ],
+    predictions: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[PREDICTIONS]", help="The model's answers. Leave out if ETALON has a PREDICTED column."
+        ),
+    ] = None,
+    out: Annotated[Path, _option(_OUT, "DIR", "Where the reports go. Default: ./report")] = Path("report"),
+    formats: Annotated[
+        str, _option(_OUT, "LIST", "Any of html,pdf,xlsx,json. Default: all.", "--format")
+    ] = "html,pdf,xlsx,json",
+    model: Annotated[str | None, _option(_OUT, "NAME", "The model's name.")] = None,
+    title: Annotated[str | None, _option(_OUT, "TEXT", "The etalon's title.")] = None,
+    settings: Annotated[str | None, _option(_SCORE, "FILE", "A settings.toml; options override it.")] = None,
+    multi_topic: MultiTopic = None,
+    threshold: Annotated[
+        float | None,
+        _option(
+            _SCORE,
+            "T",
+            "Keep categories that score at least this. Default: none, or 0.5 for multi-topic with no count.",
+        ),
+    ] = None,
+    categories_count: Annotated[
+        int | None, _option(_SCORE, "K", "Multi-topic: keep at most the best K categories.")
+    ] = None,
+    fallback: Annotated[
+        str | None, _option(_SCORE, "CATEGORY", "The answer when no category is kept.")
+    ] = None,
+    empty: Annotated[
+        str | None,
+        _option(_SCORE, "no-topic|unlabelled", "What an empty category means in a multi-topic etalon."),
+    ] = None,
+    beta: Annotated[
+        float | None, _option(_SCORE, "B", "For F-beta: over 1 favours recall. Default: 1")
+    ] = None,
+    high: Annotated[
+        float | None, _option(_SCORE, "X", "Recall and precision are high from here. Default: 0.7")
+    ] = None,
+    training: Annotated[
+        str | None, _option(_SCORE, "FILE", "What the model learned from; those texts are left out.")
+    ] = None,
+    slice: Annotated[
+        str | None, _option(_SCORE, "COLUMN", "Also score each value of this column of the etalon.")
+    ] = None,
+    baseline: Annotated[
+        str | None, _option(_COMPARE, "PREDICTIONS", "An earlier model's answers, to compare with.")
+    ] = None,
+    min_weighted_f1: Annotated[
+        float | None, _option(_COMPARE, "X", "Fail under this weighted F1, as 0.8.")
+    ] = None,
+    min_category_f1: Annotated[
+        float | None, _option(_COMPARE, "X", "Fail if a category with 10 or more examples is under this F1.")
+    ] = None,
+    fail_if_worse: Annotated[
+        bool | None,
+        _option(
+            _COMPARE, "", "Fail if clearly worse than the baseline.", "--fail-if-worse/--no-fail-if-worse"
+        ),
+    ] = None,
+    match: Annotated[
+        str | None,
+        _option(_READ, "text|id|row", "How predictions find their verbatims. Default: by text, else by ID."),
+    ] = None,
+    min_coverage: Annotated[
+        float | None, _option(_READ, "X", "Refuse if a smaller share has a prediction. Default: 0.9")
+    ] = None,
+    separator: Separator = None,
+    text_column: TextColumn = None,
+    category_column: CategoryColumn = None,
+    predicted_column: Annotated[
+        str | None, _option(_READ, "NAME", "The column of predicted categories.")
+    ] = None,
+    score_column: Annotated[str | None, _option(_READ, "NAME", "The column of their scores.")] = None,
+    id_column: Annotated[str | None, _option(_READ, "NAME", "The column of IDs.")] = None,
+    encoding: Encoding = None,
+) -> None:
+    """Score predictions against an etalon, and write the reports.
+
+    Files may be CSV, TSV, Excel, Parquet, JSON or fastText, compressed or not. Exits with 1 if a gate fails.
+    """
+    from etalon_reports import api
+    from etalon_reports.cli import terminal
+
+    options = {name: value for name, value in context.params.items() if name not in ("out", "formats")}
+    report = api.evaluate(**options)
+    say(terminal.evaluation(report, report.save(out, formats.lower().replace(" ", "").split(","))))
+    raise typer.Exit(1 if report.failed_gates else 0)
+
+
+def split(
+    context: typer.Context,
+    labelled: Annotated[
+        str, typer.Argument(metavar="LABELLED", help="Labelled texts, with the columns CATEGORY and TEXT.")
+    ],
+    out: Annotated[Path, _option(_OUT, "DIR", "Where training.csv and etalon.csv go.")],
+    etalon_share: Annotated[
+        float, _option(_OUT, "X", "The etalon's share of each category. Default: 0.2")
+    ] = 0.2,
+    seed: Annotated[int, _option(_OUT, "N", "Another number gives another split. Default: 0")] = 0,
+    multi_topic: MultiTopic = None,
+    separator: Separator = None,
+    text_column: TextColumn = None,
+    category_column: CategoryColumn = None,
+    encoding: Encoding = None,
+) -> None:
+    """Split labelled texts into a training file and an etalon, with the same share of each category."""
+    from etalon_reports.cli import terminal
+    from etalon_reports.inputs import split as splitting
+    from etalon_reports.inputs.source import Source
+    from etalon_reports.settings import Settings, make_settings
+
+    given = {name: value for name, value in context.params.items() if name in Settings.model_fields}
+    settings = make_settings({name: value for name, value in given.items() if value is not None})
+    say(terminal.split(splitting.split(Source(labelled), out, settings, etalon_share, seed)))

@@ -1,0 +1,143 @@
+"""Results as plain text, readable in a terminal and in a CI log alike."""
+
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from etalon_reports.evaluation.result import Result
+from etalon_reports.report import headline
+from etalon_reports.report.numbers import percent, plural, points, thousands
+
+if TYPE_CHECKING:
+    from etalon_reports.inputs.split import Split
+
+_MOST_ROWS = 200
+
+
+def evaluation(result: Result, written: Sequence[Path]) -> str:
+    settings, summary, data = result.settings, result.summary, result.data
+    low, high = result.intervals.weighted_f1
+    facts = [
+        ("Model", result.model),
+        ("Etalon title", result.etalon_title),
+        ("Mode", "multi-topic" if settings.multi_topic else "single-topic"),
+        ("Threshold", "none" if settings.threshold is None else f"{settings.threshold:g}"),
+        ("Categories Count", str(settings.categories_count or "no limit")),
+        ("Verbatims", f"n = {thousands(result.n)}, from {plural(data.etalon_rows, 'row')}"),
+        (
+            "Weighted F1 Average",
+            f"{percent(summary.weighted_f1)} (95% interval {points(low)}–{points(high)})",
+        ),
+        ("Macro F1", percent(summary.macro_f1)),
+        ("Accuracy", percent(summary.accuracy) + " (misleads here)" * result.findings.accuracy_misleads),
+    ]
+    asides = {
+        "with no text": data.no_text,
+        "unlabelled": data.unlabelled,
+        "conflicting": data.conflicting,
+        "seen in training": data.seen_in_training,
+    }
+    if left_out := ", ".join(f"{thousands(count)} {why}" for why, count in asides.items() if count):
+        facts.append(("Left out", left_out))
+    if data.missing_predictions:
+        facts.append(("Missing predictions", f"{thousands(data.missing_predictions)}, counted as misses"))
+    if (best := result.tuning) and (best.threshold, best.categories_count) != (
+        settings.threshold,
+        settings.categories_count,
+    ):
+        threshold = f"--threshold {best.threshold:g} " if best.threshold is not None else ""
+        count = (
+            f"--categories-count {best.categories_count} "
+            if settings.multi_topic and best.categories_count
+            else ""
+        )
+        facts.append(
+            (
+                "Best setting",
+                f"{threshold + count or 'no threshold '}(weighted F1 {percent(best.weighted_f1)})",
+            )
+        )
+    parts = [_categories(result), _table(facts, numbers=False), _printable(headline(result))]
+    return "\n\n".join([*parts, "Wrote " + ", ".join(map(str, written))])
+
+
+def _categories(result: Result) -> str:
+    beta = result.settings.beta
+    shown = result.categories
+    if len(shown) > _MOST_ROWS:
+        shown = tuple(sorted(shown, key=lambda category: -category.total)[:_MOST_ROWS])
+    header = [
+        "Category",
+        "Total",
+        "Percent",
+        "TP",
+        "TN",
+        "FP",
+        "FN",
+        "Precision",
+        "Recall",
+        "F1",
+        f"F{beta:g}",
+    ]
+    rows = [
+        [
+            *(c.name, thousands(c.total), percent(c.percent)),
+            *map(thousands, (c.tp, c.tn, c.fp, c.fn)),
+            *map(percent, (c.precision, c.recall, c.f1, c.f_beta)),
+        ]
+        for c in shown
+    ]
+    table = _table([row[: 10 if beta == 1 else 11] for row in (header, *rows)])
+    more = len(result.categories) - len(shown)
+    return f"{table}\n… and {plural(more, 'smaller category', 'smaller categories')}" if more else table
+
+
+def split(done: "Split") -> str:
+    rows = [
+        (share.category, thousands(share.training), thousands(share.etalon), percent(share.etalon / total))
+        for share in done.shares
+        if (total := share.training + share.etalon)
+    ]
+    parts = [_table([("Category", "Training", "Etalon", "Etalon share"), *rows])]
+    if small := [share.category for share in done.shares if bool(share.etalon) != bool(share.training)]:
+        parts.append(_printable(f"Too small to split, so on one side only: {', '.join(small)}"))
+    if done.unusable:
+        parts.append(
+            f"Kept in the training file: {thousands(done.unusable)} with no text, no label or conflicting labels."
+        )
+    training, etalon = done.files
+    parts.append(
+        f"Wrote {plural(done.training, 'verbatim')} to {training} and {thousands(done.etalon)} to {etalon}"
+    )
+    return "\n\n".join(parts)
+
+
+def _table(rows: Sequence[Sequence[str]], numbers: bool = True) -> str:
+    cells = [[_printable(cell) for cell in row] for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    lines = []
+    for row in cells:
+        gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
+        padded = [
+            gap + cell if at and numbers else cell + gap
+            for at, (cell, gap) in enumerate(zip(row, gaps, strict=True))
+        ]
+        lines.append("  ".join(padded).rstrip())
+    return "\n".join(lines)
+
+
+def _printable(text: str) -> str:
+    """A category's name must not be able to drive the terminal."""
+    return (
+        text if text.isprintable() else "".join("�" if unicodedata.category(c) == "Cc" else c for c in text)
+    )
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(
+        0 if unicodedata.category(c) in ("Mn", "Cf") else 1 + (unicodedata.east_asian_width(c) in "WF")
+        for c in text
+    )

@@ -1,0 +1,112 @@
+"""One model's answers after the selection rule, and the checks that they are what they seem."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from etalon_reports.arrays import Flags, Ints, category_of, marked, verbatim_of
+from etalon_reports.errors import InputError
+from etalon_reports.evaluation.categories import Categories
+from etalon_reports.inputs.etalon import looks_multi_topic
+from etalon_reports.inputs.predictions import Predictions
+from etalon_reports.inputs.wide import Reach
+from etalon_reports.scoring.pairs import Pairs
+from etalon_reports.scoring.select import Ranked, rank, select
+from etalon_reports.settings import Settings
+
+DEFAULT_THRESHOLD = 0.5
+# Tuning tries thresholds from here up, and counts up to here.
+LOWEST_THRESHOLD = 0.05
+HIGHEST_COUNT = 5
+
+
+@dataclass(frozen=True)
+class Answers:
+    predictions: Predictions
+    threshold: float | None
+    count: int | None
+    ranked: Ranked
+    pairs: Pairs  # over every labelled verbatim, those seen in training too
+    conflicting: int
+
+    @property
+    def has_scores(self) -> bool:
+        return self.predictions.scores is not None
+
+
+def reach(settings: Settings) -> Reach:
+    if not settings.multi_topic:
+        return Reach(floor=np.inf, best=1)
+    floor = LOWEST_THRESHOLD if settings.threshold is None else min(settings.threshold, LOWEST_THRESHOLD)
+    return Reach(floor, best=max(settings.categories_count or 0, HIGHEST_COUNT))
+
+
+def choose(
+    predictions: Predictions, actual: Ints, labelled: Flags, categories: Categories, settings: Settings
+) -> Answers:
+    threshold, count = _rule(predictions, settings)
+    scored = predictions.scores is not None
+    depth = reach(settings).best if scored else 1
+    ranked = rank(
+        categories.recode(predictions.pairs), predictions.scores, depth, count_rows=not predictions.wide
+    )
+    _refuse_unknown(ranked.pairs[ranked.rank == 0] if scored else ranked.pairs, predictions, categories)
+    conflicting = 0 if scored or settings.multi_topic else _conflicts(ranked, predictions)
+    chosen = select(ranked, predictions.answered, threshold, count, categories.fallback)
+    pairs = Pairs.join(actual, chosen, labelled, len(categories))
+    if predictions.rival and not (pairs.wrong & predictions.answered).any():
+        raise InputError(
+            f"{predictions.table.name}: its category column is right everywhere, so it seems to be a copy of "
+            f"the etalon's, while {predictions.rival} looks like the model's answers. Name the column of "
+            "answers with --predicted-column, or map score columns to categories in the [rename] table."
+        )
+    return Answers(predictions, threshold, count, ranked, pairs, conflicting)
+
+
+def _rule(predictions: Predictions, settings: Settings) -> tuple[float | None, int | None]:
+    """The threshold and the count in force."""
+    name, threshold, count = predictions.table.name, settings.threshold, settings.categories_count
+    if predictions.scores is None:
+        if threshold is not None or (settings.multi_topic and count is not None):
+            flag = "--threshold" if threshold is not None else "--categories-count"
+            raise InputError(
+                f"{name} has no scores, so {flag} has nothing to work on. Leave it out, add a SCORE column, "
+                "or name one with --score-column."
+            )
+    elif threshold is not None and threshold > 1.001 and predictions.probabilities:
+        raise InputError(
+            f"{name} has scores from 0 to 1, so none can reach --threshold {threshold:g}. Write 50% as 0.5."
+        )
+    elif settings.multi_topic and threshold is None and count is None:
+        if not predictions.probabilities:
+            raise InputError(
+                f"{name} has scores outside 0 to 1 (percentages or logits?), so the default threshold of "
+                f"{DEFAULT_THRESHOLD} would mean nothing. Give --threshold or --categories-count."
+            )
+        threshold = DEFAULT_THRESHOLD
+    return threshold, count if settings.multi_topic else 1
+
+
+def _refuse_unknown(choices: Ints, predictions: Predictions, categories: Categories) -> None:
+    counts = np.bincount(category_of(choices), minlength=len(categories))
+    unknown = np.where(categories.in_etalon, 0, counts)
+    if categories.fallback is not None:
+        unknown[categories.fallback] = 0
+    if unknown.sum() > counts.sum() / 2:
+        theirs = [categories.quotable(at) for at in np.argsort(-unknown, kind="stable")[:3] if unknown[at]]
+        ours = [categories.quotable(at) for at in np.flatnonzero(categories.in_etalon)[:3]]
+        raise InputError(
+            f"{predictions.table.name}: most predictions name categories that the etalon lacks, such as "
+            f"{', '.join(theirs)}, where the etalon has {', '.join(ours)}. Map them in the [rename] table of "
+            f'the settings (--settings FILE), a line each: "{theirs[0]}" = "its name in the etalon".'
+        )
+
+
+def _conflicts(ranked: Ranked, predictions: Predictions) -> int:
+    several = int(marked(verbatim_of(ranked.pairs[ranked.rank > 0]), predictions.answered.size).sum())
+    if looks_multi_topic(several, int(predictions.answered.sum())):
+        raise InputError(
+            f"{predictions.table.name} gives {several:,} verbatims several categories, with no scores to choose "
+            "by. If a verbatim can have several, give --multi-topic (multi_topic = true); else add a SCORE column."
+        )
+    return several

@@ -1,0 +1,122 @@
+"""Pairs in, the Result's figures out: the summary, the category table and the confusion."""
+
+import numpy as np
+
+from etalon_reports.arrays import Ints
+from etalon_reports.evaluation.result import Category, Cell, Findings, Fix, Summary
+from etalon_reports.scoring.counts import Counts
+from etalon_reports.scoring.intervals import f1_intervals, wilson
+from etalon_reports.scoring.pairs import Pairs
+from etalon_reports.settings import Settings
+
+Mixups = tuple[Ints, Ints, Ints]
+_FIXES = 5
+_MIXUPS = 50
+# Accuracy misleads when always giving the commonest answer comes this close to it.
+_ABOUT_THE_SAME = 0.02
+
+
+def summary(pairs: Pairs, beta: float) -> Summary:
+    counts = pairs.counts
+    return Summary(
+        weighted_f1=counts.weighted_f1,
+        macro_f1=counts.macro_f1,
+        micro_f1=counts.micro_f1,
+        accuracy=pairs.accuracy,
+        weighted_precision=float(counts.weighted(counts.precision)),
+        weighted_recall=float(counts.weighted(counts.recall)),
+        weighted_f_beta=float(counts.weighted(counts.f_beta(beta))),
+    )
+
+
+def category_table(pairs: Pairs, names: list[str], settings: Settings) -> tuple[Category, ...]:
+    counts = pairs.counts
+    columns = (
+        *(
+            counts.tp,
+            counts.fp,
+            counts.fn,
+            counts.precision,
+            counts.recall,
+            counts.f1,
+            counts.f_beta(settings.beta),
+        ),
+        *(wilson(counts.precision, counts.said), wilson(counts.recall, counts.total), f1_intervals(counts)),
+    )
+
+    def level(ratio: float, defined: int) -> str:
+        return "high" if defined and ratio >= settings.high else "low"
+
+    return tuple(
+        Category(
+            name=name,
+            total=tp + fn,
+            percent=(tp + fn) / pairs.n,
+            tp=tp,
+            tn=pairs.n - tp - fp - fn,
+            fp=fp,
+            fn=fn,
+            precision=precision if tp + fp else None,
+            recall=recall if tp + fn else None,
+            f1=f1,
+            f_beta=f_beta,
+            quadrant=f"{level(recall, 1)}_recall_{level(precision, tp + fp)}_precision" if tp + fn else None,
+            precision_interval=tuple(around_precision) if tp + fp else None,
+            recall_interval=tuple(around_recall) if tp + fn else None,
+            f1_interval=tuple(around_f1),
+        )
+        for name, tp, fp, fn, precision, recall, f1, f_beta, around_precision, around_recall, around_f1 in zip(
+            names, *(column.tolist() for column in columns), strict=True
+        )
+        if tp + fp + fn
+    )
+
+
+def confusion(counts: Counts, mixups: Mixups, names: list[str]) -> tuple[Cell, ...]:
+    """The single-topic matrix: the mix-ups, the diagonal, and the misses that went nowhere."""
+    every, nothing = np.arange(len(names)), np.full(len(names), len(names))
+    unanswered = counts.fn - np.bincount(mixups[0], mixups[2], len(names)).astype(int)
+    actual, said, count = np.concatenate(
+        [mixups, (every, every, counts.tp), (every, nothing, unanswered)], axis=1
+    )
+    order = np.lexsort((said, actual))
+    return _cells((actual, said, count), order[count[order] > 0], names)
+
+
+def commonest(mixups: Mixups, names: list[str]) -> tuple[Cell, ...]:
+    return _cells(mixups, np.argsort(-mixups[2], kind="stable")[:_MIXUPS], names)
+
+
+def _cells(cells: Mixups, order: Ints, names: list[str]) -> tuple[Cell, ...]:
+    or_none = [*names, None]
+    rows = zip(*(column[order].tolist() for column in cells), strict=True)
+    return tuple(Cell(names[actual], or_none[said], count) for actual, said, count in rows)
+
+
+def findings(pairs: Pairs, mixups: Mixups, names: list[str]) -> Findings:
+    counts = pairs.counts
+    cost = counts.total * (1 - counts.f1) / max(counts.total.sum(), 1)
+    costliest = [at for at in np.argsort(-cost, kind="stable")[:_FIXES] if cost[at] > 0]
+    accuracy, majority = pairs.accuracy, pairs.majority_accuracy
+    return Findings(
+        fix_first=tuple(_fix(at, float(cost[at]), pairs, mixups, names) for at in costliest),
+        majority_accuracy=majority,
+        accuracy_misleads=accuracy < 1 and majority >= accuracy - _ABOUT_THE_SAME,
+        perfect=accuracy == 1,
+    )
+
+
+def _fix(at: int, cost: float, pairs: Pairs, mixups: Mixups, names: list[str]) -> Fix:
+    misses = pairs.counts.fn[at] >= pairs.counts.fp[at]
+    own, others = mixups[:2] if misses else mixups[1::-1]
+    with_others = np.bincount(others[own == at], mixups[2][own == at], len(names)).astype(int)
+    # A miss where the model said nothing at all, or an addition where there was no topic.
+    ours, theirs = (pairs.actual, pairs.predicted) if misses else (pairs.predicted, pairs.actual)
+    slips = pairs.verbatim[ours & ~theirs & (pairs.category == at)]
+    with_nothing = int(
+        np.count_nonzero(np.bincount(pairs.verbatim[theirs], minlength=pairs.scored.size)[slips] == 0)
+    )
+    other = int(with_others.argmax())
+    if with_others[other] and with_others[other] >= with_nothing:
+        return Fix(names[at], cost, "misses" if misses else "takes", names[other], int(with_others[other]))
+    return Fix(names[at], cost, "misses" if misses else "takes", None, with_nothing)

@@ -1,0 +1,44 @@
+"""The score for each value of a column, such as a language or a channel."""
+
+import numpy as np
+import pyarrow as pa
+
+from etalon_reports.arrays import marked
+from etalon_reports.errors import InputError
+from etalon_reports.evaluation.result import Slice
+from etalon_reports.inputs import limits, texts
+from etalon_reports.inputs.names import fold, is_wordy, tidy
+from etalon_reports.inputs.verbatims import Verbatims
+from etalon_reports.scoring.intervals import weighted_f1_interval
+from etalon_reports.scoring.pairs import Pairs
+
+
+def slices(etalon: Verbatims, pairs: Pairs) -> tuple[Slice, ...] | None:
+    """A verbatim that is on rows with different values counts in each of those slices."""
+    if etalon.slices is None:
+        return None
+    encoded = etalon.slices.dictionary_encode().combine_chunks()
+    index = encoded.indices.to_numpy()
+    spellings: dict[str, list[int]] = {}
+    values = encoded.dictionary[: 10 * limits.SLICES].to_pylist()
+    for at, value in enumerate(values):
+        spellings.setdefault(fold(value), []).append(at)
+    if len(spellings) > limits.SLICES or len(values) < len(encoded.dictionary):
+        raise InputError(
+            f"{etalon.table.name}: the --slice column has over {limits.SLICES} different values, which is the "
+            "limit. Choose a column with a few, such as a language or a channel."
+        )
+    counts = np.bincount(index)
+    found = []
+    for group in spellings.values():
+        rows = np.flatnonzero(marked(np.array(group), len(values))[index] & (etalon.verbatim >= 0))
+        part = pairs.within(marked(etalon.verbatim[rows], etalon.size))
+        if not part.n:
+            continue
+        name = tidy(min((-counts[at], values[at]) for at in group)[1])
+        is_verbatim = texts.find(texts.keys(pa.array([name])), etalon.keys)[0] >= 0
+        if part.n == 1 and (is_wordy(name) or is_verbatim):
+            name = f"unrecognised (row {etalon.rows[rows[0]]})"
+        figures = (part.counts.weighted_f1, weighted_f1_interval(part)) if part.actual.any() else (None, None)
+        found.append(Slice(name or None, part.n, *figures))
+    return tuple(sorted(found, key=lambda part: (-part.n, part.name or "")))

@@ -1,0 +1,139 @@
+"""What one cell holds: categories, in any of the ways that people write several, or scores."""
+
+import ast
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from etalon_reports.arrays import (
+    Floats,
+    Ints,
+    spread,
+)
+from etalon_reports.inputs.names import Names
+from etalon_reports.inputs.table import ITEM, Table, flags
+from etalon_reports.settings import Settings
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_ITEM = rf"(?:np\.str_\()?(?:{_QUOTED})\)?"
+_QUOTED_LIST = re.compile(
+    rf"""(\{{\s*["']choices["']\s*:\s*)?[\[({{](?P<items>\s*(?:{_ITEM}[\s,]*)+)[\])}}]*"""
+)
+_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The items of a column's cells, in order. An empty item has the code NO_CATEGORY."""
+
+    cell: Ints
+    category: Ints
+
+
+def read_labels(
+    cells: pa.Array, rows: Ints, table: Table, names: Names, settings: Settings, role: str
+) -> Labels:
+    """Python sees each different name once; the rows stay in Arrow."""
+    encoded = cells.dictionary_encode()
+    index = encoded.indices.to_numpy().astype(np.int64)
+    first_row = _first(index, rows, len(encoded.dictionary))
+    distinct = _unlist(encoded.dictionary, first_row, table, settings.multi_topic)
+    for separator in filter(None, (settings.separator, table.separator)):
+        distinct = pc.replace_substring(distinct, separator, ITEM)
+    lists = pc.split_pattern(distinct, ITEM)
+    offsets = lists.offsets.to_numpy().astype(np.int64)
+    lengths = np.diff(offsets)
+
+    items = lists.values.dictionary_encode()
+    item_index = items.indices.to_numpy().astype(np.int64)
+    counts = np.bincount(item_index, np.repeat(np.bincount(index, minlength=lengths.size), lengths))
+    item_rows = _first(item_index, np.repeat(first_row, lengths), counts.size)
+    codes = [
+        names.add(name, table.name, row, role=role, count=int(count))
+        for name, row, count in zip(items.dictionary.to_pylist(), item_rows.tolist(), counts, strict=True)
+    ]
+    cell, at = spread(offsets[index], lengths[index])
+    return Labels(cell, np.array(codes, np.int64)[item_index[at]])
+
+
+def _first(index: Ints, rows: Ints, size: int) -> Ints:
+    first = np.full(size, np.iinfo(np.int64).max)
+    np.minimum.at(first, index, rows)
+    return first
+
+
+def _unlist(cells: pa.Array, rows: Ints, table: Table, multi_topic: bool) -> pa.Array:
+    """Lists as Python, NumPy, JSON and Label Studio write them, rewritten as joined items."""
+    bracketed = flags(pc.match_substring_regex(cells, r"^\s*[\[({]"))
+    if not bracketed.any():
+        return cells
+    rewritten = []
+    for cell, row in zip(cells.filter(bracketed).to_pylist(), rows[bracketed], strict=True):
+        cell = cell.strip()
+        if re.match(r"""[\[\s]*\{\s*["']\w+["']\s*:\s*[^\[\s]""", cell):
+            raise table.error(
+                row,
+                "the cell holds a whole record, not a category. Save the records as JSON, "
+                "or give the category and the score a column each.",
+            )
+        if listed := _QUOTED_LIST.fullmatch(cell):
+            cell = ITEM.join(map(_unquote, re.findall(_QUOTED, listed["items"])))
+        elif re.fullmatch(r"\[[\d\s,.-]*\]|\(\)", cell):
+            cell = ITEM.join(re.split(r"[\s,]+", cell[1:-1].strip()))
+        elif multi_topic and re.fullmatch(r"\[[^\[\]]*\]", cell):
+            cell = cell[1:-1].replace(",", ITEM)
+        rewritten.append(cell)
+    return pc.replace_with_mask(cells, pa.array(bracketed), pa.array(rewritten, pa.string()))
+
+
+def _unquote(quoted: str) -> str:
+    if "\\" not in quoted:
+        return quoted[1:-1]
+    try:
+        # JSON writes an emoji as two escapes, which UTF-16 joins.
+        return ast.literal_eval(quoted.replace("\\/", "/")).encode("utf-16", "surrogatepass").decode("utf-16")
+    except (SyntaxError, ValueError):
+        return quoted[1:-1]
+
+
+def split_scores(cells: pa.Array, separator: str) -> tuple[Ints, pa.Array]:
+    """How many scores each cell holds, and all of them in order."""
+    if pa.types.is_string(cells.type):
+        bracketed = pc.starts_with(cells, "[")
+        if pc.any(bracketed).as_py():
+            items = pc.replace_substring_regex(pc.utf8_trim(cells, "[] "), r"[,\s]+", ITEM)
+            cells = pc.if_else(bracketed, items, cells)
+        if separator not in (",", "."):
+            cells = pc.replace_substring(cells, separator, ITEM)
+        lists = pc.split_pattern(cells, ITEM)
+        return np.diff(lists.offsets.to_numpy()).astype(np.int64), lists.values
+    return np.ones(len(cells), np.int64), cells
+
+
+def read_numbers(cells: pa.Array) -> Floats:
+    """NaN for an empty cell, and +inf for one that is not a number."""
+    try:
+        numbers = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        numbers = _as_typed(cells)
+    # The logarithm of a zero probability: never chosen, so as good as no score.
+    return np.where(np.isneginf(numbers), np.nan, numbers) if np.isneginf(numbers).any() else numbers
+
+
+def _as_typed(cells: pa.Array) -> Floats:
+    """Decimal commas, percent signs, stray spaces, and the words that stand for "no value"."""
+    cells = pc.ascii_lower(pc.utf8_trim_whitespace(cells))
+    percent = flags(pc.ends_with(cells, "%"))
+    cells = pc.replace_substring(
+        pc.replace_substring(pc.utf8_rtrim(cells, "% \xa0\u202f"), ",", "."), "−", "-"
+    )
+    for word, digit in (("true", "1"), ("false", "0")):
+        cells = pc.if_else(pc.equal(cells, word), digit, cells)
+    blank = pc.is_in(cells, pa.array(["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "-inf"]))
+    cells = pc.if_else(blank, "nan", pc.if_else(pc.match_substring_regex(cells, _NUMBER), cells, "inf"))
+    numbers = cells.cast(pa.float64()).to_numpy()
+    # Rounded, so that 29% is the very number 0.29.
+    return np.where(percent, np.round(numbers / 100, 14), numbers)

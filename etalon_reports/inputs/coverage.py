@@ -1,0 +1,107 @@
+"""When predictions leave verbatims unanswered: the likely cause."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from etalon_reports.arrays import (
+    Flags,
+    verbatim_of,
+)
+from etalon_reports.errors import CoverageError, InputError
+from etalon_reports.inputs.names import Names
+from etalon_reports.inputs.predictions import Predictions
+from etalon_reports.inputs.texts import clean
+from etalon_reports.inputs.verbatims import Verbatims, swapped
+from etalon_reports.settings import Settings
+
+_SAMPLE = 50_000
+
+
+def check_coverage(
+    predictions: Predictions, scored: Flags, names: Names, settings: Settings, least: float
+) -> None:
+    missing = scored & ~predictions.answered
+    if not missing.any():
+        return
+    etalon, matcher = predictions.matcher.etalon, predictions.matcher
+    total, answered = int(scored.sum()), int(scored.sum() - missing.sum())
+    enough = answered > 0 and answered / total >= least
+    guessed = [(t.name, page) for t in (etalon.table, predictions.table) if (page := t.guessed_encoding())]
+    if enough and not guessed:
+        return
+    theirs = [clean(text) for text in matcher.stranger_texts]
+    ours = _texts(etalon, missing) if theirs else []
+    # A wrongly guessed code page may garble too few texts to lower the coverage much.
+    if guessed and _share(ours, theirs, _ascii_part):
+        name, page = guessed[0]
+        raise InputError(
+            f"{name} is not UTF-8. Read as {page}, some of its texts differ from the other file's in "
+            "accented letters and signs alone. Save it as UTF-8, or name its encoding with --encoding."
+        )
+    if enough:
+        return
+    if theirs and sum(map(names.in_etalon, theirs)) > len(theirs) / 2:
+        # One file's texts are the other's categories; the swapped one has the shorter "texts".
+        shorter = np.mean([len(text) for text in theirs]) <= np.mean([len(text) for text in ours])
+        raise swapped(predictions.table if shorter else etalon.table)
+    raise CoverageError(
+        f"{predictions.table.name} answers {answered:,} of the {total:,} verbatims in {etalon.table.name} "
+        f"({answered * 100 // total}%), and --min-coverage asks for {least:.0%}. Row {etalon.row_of(missing)} of "
+        f"the etalon is the first with no answer. {_cause(predictions, ours, theirs, settings)}",
+        answered / total,
+    )
+
+
+def _cause(predictions: Predictions, ours: list[str], theirs: list[str], settings: Settings) -> str:
+    matcher = predictions.matcher
+    by_id = " Both files have IDs: give --match id." if matcher.has_ids and matcher.method == "text" else ""
+    advice = (
+        by_id
+        or " Save the original texts with the predictions, or give --match row if the order is the same."
+    )
+    differences: dict[str, Callable[[str], str]] = {
+        "The texts differ in letter case, as if one file was lower-cased.": str.casefold,
+        "The texts differ in punctuation or spacing.": lambda text: "".join(
+            filter(str.isalnum, text.casefold())
+        ),
+        "The texts differ in accented letters and signs: one file has a garbled encoding.": _ascii_part,
+    }
+    for cause, simplify in differences.items():
+        if _share(ours, theirs, simplify) > 0.3:
+            return cause + advice
+    whole = np.sort(np.array(ours, object))
+    starts = [text.rstrip(".… ") for text in theirs if len(text) >= 4]
+    following = [
+        whole[at] if at < whole.size else "" for at in np.searchsorted(whole, np.array(starts, object))
+    ]
+    if sum(map(str.startswith, following, starts)) > 0.3 * min(len(ours), len(theirs)) > 0:
+        return "The texts in the predictions were cut short (truncated)." + advice
+    if by_id:
+        return by_id.strip()
+    with_topics = np.unique(verbatim_of(predictions.pairs)).size
+    if settings.multi_topic and not theirs and with_topics == predictions.answered.sum() > 0:
+        return (
+            "The file seems to leave out the verbatims that got no topic: give each a row with an empty "
+            "category."
+        )
+    if matcher.method == "id" and matcher.unmatched:
+        return "The IDs differ. Check that both files take them from the same place."
+    return "Check that the predictions are whole and were made for this etalon, or lower --min-coverage."
+
+
+def _texts(etalon: Verbatims, wanted: Flags) -> list[str]:
+    return [
+        clean(text)
+        for text in etalon.texts_of(np.flatnonzero(wanted)[np.argsort(etalon.first[wanted])[:_SAMPLE]])
+    ]
+
+
+def _share(ours: list[str], theirs: list[str], simplify: Callable[[str], str]) -> float:
+    """How many of the unmatched texts match once simplified, as a share of those that could."""
+    common = (set(map(simplify, ours)) & set(map(simplify, theirs))) - {""}
+    return len(common) / min(len(ours), len(theirs)) if common else 0
+
+
+def _ascii_part(text: str) -> str:
+    return "".join(text.encode("ascii", "ignore").decode().replace("?", "").split())

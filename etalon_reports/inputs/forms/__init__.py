@@ -1,0 +1,46 @@
+"""A file of any form in, a Table out. The form is told from the content, not from the name."""
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from etalon_reports.errors import InputError
+from etalon_reports.inputs.forms import delimited, fasttext, frames, json_files, tools
+from etalon_reports.inputs.forms.text import Text
+from etalon_reports.inputs.forms.unpack import Content
+from etalon_reports.inputs.source import Source
+from etalon_reports.inputs.table import Table
+from etalon_reports.settings import Settings
+
+
+@contextmanager
+def open_table(source: Source, settings: Settings) -> Iterator[tuple[Table, Path | None]]:
+    """The table, and the local file that it is read from."""
+    if source.in_memory:
+        yield tools.recognise(frames.read_memory(source.name, source.location)), None
+        return
+    with ExitStack() as stack:
+        path = stack.enter_context(source.local())
+        yield tools.recognise(_read(Content(source.name, path), settings, stack)), path
+
+
+def _read(content: Content, settings: Settings, stack: ExitStack) -> Table:
+    if content.start.startswith(b"PAR1"):
+        return frames.read_parquet(content.name, stack.enter_context(content.as_file()))
+    if content.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        from etalon_reports.inputs.forms import workbook
+
+        return workbook.read(content.name, stack.enter_context(content.as_file()), settings)
+    text = Text(content, settings.encoding)
+    start = text.head.lstrip()
+    if not start:
+        raise InputError(f"{content.name} is empty. Check that it was saved whole.")
+    if re.match(rb'\{\s*["}]|\[\s*[\[\]{"]|\[[\d\s,.-]+\]\s*$', start):
+        table = json_files.read(text)
+    elif re.match(rb"__label__[^\s,;]*(\s|,? |$)|[^\n]* __label__\S+ *\r?(\n|$)", start):
+        table = fasttext.read(text)
+    else:
+        table = delimited.read(text, settings)
+    table.guessed_encoding = text.guessed_encoding
+    return table

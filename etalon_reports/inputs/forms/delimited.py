@@ -1,0 +1,148 @@
+"""CSV and TSV. Arrow does the parsing; quotation marks are checked first, because it forgives them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from etalon_reports.errors import InputError
+from etalon_reports.inputs import limits
+from etalon_reports.inputs.columns import HEAD_ROWS, find_header, read_header
+from etalon_reports.inputs.forms.text import Text, line_end
+from etalon_reports.inputs.table import Batch, Table, batch_from_rows
+from etalon_reports.settings import Settings
+
+csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.ROW_BYTES))
+
+_OPEN_QUOTE = rb'"[^"]*+(?:""[^"]*+)*+'
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    quotes: Literal["doubled", "backslashed", "plain"] = "doubled"
+    spaced: bool = False  # typed by hand, with a space after each delimiter
+
+    @cached_property
+    def _well_quoted(self) -> re.Pattern[bytes]:
+        edge = re.escape(self.delimiter.encode()) + rb"\r\n"
+        field = _OPEN_QUOTE + rb'"(?= *[%s])' % edge
+        inside = rb'(?<=[^%s])(?<![%s] )"' % (edge, edge) if self.spaced else rb'(?<=[^%s])"' % edge
+        return re.compile(rb'[^"]*+(?:(?:%s|%s)[^"]*+)*+' % (inside, field))
+
+    def unescape(self, data: bytes) -> bytes:
+        return data.replace(b'\\"', b'""') if self.quotes == "backslashed" else data
+
+    def whole_rows(self, data: bytes) -> tuple[int, bool]:
+        """Where the last whole row ends, and whether a misplaced quotation mark comes next."""
+        end, faulty = len(data), False
+        while self.quotes != "plain" and (stop := self._checked(data, end)) < end:
+            faulty = faulty or (end == len(data) and not re.compile(_OPEN_QUOTE).fullmatch(data, stop))
+            end = line_end(data, stop)
+        return end, faulty
+
+    def _checked(self, data: bytes, end: int) -> int:
+        match = self._well_quoted.match(data, 0, end)
+        return match.end() if match else 0
+
+    def rows(self, data: bytes) -> Iterator[list[str]]:
+        return csv.reader(
+            io.TextIOWrapper(io.BytesIO(data), "utf-8", errors="ignore", newline=""),
+            delimiter=self.delimiter,
+            quoting=csv.QUOTE_NONE if self.quotes == "plain" else csv.QUOTE_MINIMAL,
+            skipinitialspace=self.spaced,
+        )
+
+
+def read(text: Text, settings: Settings) -> Table:
+    head = next(text.lines())
+    declared = re.match(rb'"?sep=([ -!#-~\t])"?[,;\t]*(\r\n|\r|\n)', head, re.IGNORECASE)
+    skipped = declared.end() if declared else 0  # Excel hides this line, so it is not a row
+    dialect = _sniff(head[skipped:], declared[1].decode() if declared else ",;\t|", settings)
+    first_rows = list(islice(dialect.rows(dialect.unescape(head[skipped:])), HEAD_ROWS))
+    index, header = read_header(text.name, first_rows, settings)
+
+    def batches() -> Iterator[Batch]:
+        row, rest, start = 1, b"", skipped
+        for block in text.lines():
+            data = rest + dialect.unescape(block[start:])
+            end, faulty = dialect.whole_rows(data)
+            rest, start = data[end:], 0
+            if row == 1 and end:
+                row, data = index + 2, _after_rows(data[:end], index + 1, dialect)
+            else:
+                data = data[:end]
+            if data:
+                batch = _parse(text.name, data, dialect, row, len(header))
+                row += batch.rows.size
+                yield batch
+            if faulty or len(rest) > limits.ROW_BYTES:
+                break
+        if rest:
+            raise InputError(
+                f"{text.name}, row {row}: a quotation mark opens a field and does not close at its end. "
+                'Close it, and double any quotation mark inside a quoted text ("").'
+            )
+
+    return Table(text.name, header, batches, header_row=index + 1)
+
+
+def _sniff(head: bytes, delimiters: str, settings: Settings) -> Dialect:
+    """The delimiter is the one that gives the best header; the quoting, the one that holds."""
+    best, header = (-1, 0), [""]
+    for delimiter in delimiters:
+        rows = list(islice(Dialect(delimiter).rows(head), HEAD_ROWS))
+        likeness, index = find_header(rows, settings)
+        if rows and (likeness, len(rows[index])) > best:
+            best, header, chosen = (likeness, len(rows[index])), rows[index], delimiter
+        if likeness == 3:
+            break
+    spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
+    dialect = Dialect(chosen if best[0] >= 0 else delimiters[0], spaced=spaced)
+    if dialect.whole_rows(head)[0] == len(head):
+        return dialect
+    backslashed = replace(dialect, quotes="backslashed")
+    if dialect.whole_rows(head)[1] and not backslashed.whole_rows(backslashed.unescape(head))[1]:
+        return backslashed
+    # Tab-separated files are often written with no quoting at all.
+    if dialect.delimiter == "\t" and dialect.whole_rows(head)[1] and b'""' not in head:
+        return replace(dialect, quotes="plain")
+    return dialect
+
+
+def _after_rows(data: bytes, count: int, dialect: Dialect) -> bytes:
+    rows = dialect.rows(data)
+    list(islice(rows, count))
+    line_ends = islice(re.finditer(rb"\r\n|\r|\n", data), rows.line_num)  # type: ignore[attr-defined]
+    return data[max(match.end() for match in line_ends) :]
+
+
+def _parse(name: str, data: bytes, dialect: Dialect, first_row: int, width: int) -> Batch:
+    columns = [str(at) for at in range(width)]
+    try:
+        if not dialect.spaced:
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(data),
+                pyarrow.csv.ReadOptions(column_names=columns, use_threads=False, block_size=len(data) + 1),
+                pyarrow.csv.ParseOptions(
+                    delimiter=dialect.delimiter,
+                    quote_char=dialect.quotes != "plain" and '"',
+                    newlines_in_values=True,
+                    ignore_empty_lines=False,
+                ),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(columns, pa.string()), check_utf8=False
+                ),
+            )
+            return Batch(np.arange(first_row, first_row + len(table)), table.to_batches()[0].columns)
+    except pa.ArrowInvalid:
+        pass  # Arrow takes no rows of uneven length
+    return batch_from_rows(name, list(dialect.rows(data)), first_row, width)

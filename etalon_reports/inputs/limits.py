@@ -1,0 +1,18 @@
+"""Limits, set well above real use. docs/inputs.md states them."""
+
+MB = 2**20
+
+CATEGORIES = 5_000
+COLUMNS = CATEGORIES + 100
+SLICES = 200
+TEXT_BYTES = MB
+ROW_BYTES = 8 * MB
+FILE_BYTES = 10 * 2**30
+# These load whole.
+WORKBOOK_BYTES = 500 * MB
+WORKBOOK_CELLS = 30_000_000
+JSON_BYTES = 250 * MB
+
+
+def size(limit: int) -> str:
+    return f"{limit // 2**30} GB" if limit >= 2**30 else f"{limit // MB} MB"

@@ -1,0 +1,140 @@
+"""Which verbatim each row of the predictions answers: by text, by ID, or by position."""
+
+from array import array
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+
+from etalon_reports.arrays import (
+    Flags,
+    Ints,
+    Keys,
+    run_starts,
+)
+from etalon_reports.errors import CoverageError
+from etalon_reports.inputs import texts
+from etalon_reports.inputs.columns import Columns
+from etalon_reports.inputs.table import Batch
+from etalon_reports.inputs.verbatims import Verbatims, text_keys
+
+Method = Literal["text", "id", "row"]
+_SAMPLE = 2_000
+
+
+class Matcher:
+    def __init__(self, etalon: Verbatims, columns: Columns) -> None:
+        self.etalon, self.table = etalon, columns.table
+        self.has_ids = etalon.ids is not None and bool(columns.candidates("id"))
+        self._text = columns.find("text") if etalon.texts is not None else None
+        self.method = None if self.table is etalon.table else self._choose(columns)
+        # Of the rows for other texts, only keys and a sample are kept: there may be millions.
+        self._strangers = array("Q")
+        self.stranger_texts: list[str] = []
+        if self.method == "id":
+            self._id = columns.require("id")
+            self._keys, self._verbatim = self._index_ids()
+        elif self.method != "text":
+            self._rows = etalon.rows if self.method is None else self._rows_in_order()
+
+    def locate(self, batch: Batch) -> Ints:
+        """Each row's verbatim, or -1."""
+        if self.method == "id":
+            keys = texts.id_keys(batch.text(self._id))
+            at = texts.find(keys, self._keys)
+            self._strangers.frombytes(keys[(at < 0) & (keys != texts.NO_TEXT)].tobytes())
+            return np.where(at < 0, -1, self._verbatim[at])
+        if self.method == "text":
+            return self._by_text(batch)
+        found = self.etalon.verbatim[np.searchsorted(self._rows, batch.rows)]
+        if self.method == "row" and self._text is not None:
+            by_text = texts.find(text_keys(self.table, batch, self._text), self.etalon.keys)
+            if (moved := (by_text >= 0) & (by_text != found)).any():
+                raise self.table.error(
+                    batch.rows[moved][0],
+                    f"this text is on another row of {self.etalon.table.name}, so the files are not in the "
+                    "same order. Leave out --match row.",
+                )
+        return found
+
+    @cached_property
+    def _sorted_strangers(self) -> Keys:
+        keys = np.frombuffer(self._strangers, np.uint64)
+        keys.sort()
+        return keys
+
+    @property
+    def unmatched(self) -> int:
+        return int(np.count_nonzero(run_starts(self._sorted_strangers)))
+
+    def are_strangers(self, keys: Keys) -> Flags:
+        """Are these the texts of predictions that the etalon lacks?"""
+        return (texts.find(keys, self._sorted_strangers) >= 0) & (self.method == "text")
+
+    def _by_text(self, batch: Batch) -> Ints:
+        assert self._text is not None
+        keys = text_keys(self.table, batch, self._text)
+        found = texts.find(keys, self.etalon.keys)
+        others = np.flatnonzero((found < 0) & (keys != texts.NO_TEXT))
+        self._strangers.frombytes(keys[others].tobytes())
+        if others.size and (room := _SAMPLE - len(self.stranger_texts)):
+            self.stranger_texts += batch.text(self._text).take(others[:room]).to_pylist()
+        return found
+
+    def _choose(self, columns: Columns) -> Method:
+        possible = {"text": self._text is not None, "id": self.has_ids, "row": self.table.ordered}
+        method: Method = columns.settings.match or ("text" if possible["text"] else "id")
+        if possible[method]:
+            return method
+        both = f"{self.table.name} and {self.etalon.table.name}"
+        if method == "row":
+            problem = f"{self.table.name} does not keep the order of its input. Give --match id."
+        elif columns.settings.match:
+            problem = (
+                f"--match {method} needs one {method} column in both {both}. Name it with --{method}-column."
+            )
+        else:
+            problem = (
+                f"{both} share neither a text nor an ID column. {columns.listing()} Name one with --text-column "
+                "or --id-column or, if the rows are in the same order in both files, give --match row."
+            )
+        raise CoverageError(problem)
+
+    def _index_ids(self) -> tuple[Keys, Ints]:
+        assert isinstance(self.etalon.ids, pa.ChunkedArray)
+        keys = np.concatenate([texts.id_keys(chunk) for chunk in self.etalon.ids.chunks])
+        order = np.argsort(keys)
+        order = order[(keys != texts.NO_TEXT)[order] & (self.etalon.verbatim >= 0)[order]]
+        keys, verbatim = keys[order], self.etalon.verbatim[order]
+        if not keys.size:
+            raise CoverageError(f"The ID column of {self.etalon.table.name} is empty. Fill it in.")
+        if (shared := np.flatnonzero(~run_starts(keys) & run_starts(verbatim))).size:
+            first, second = sorted(self.etalon.rows[order[shared[0] - 1 : shared[0] + 1]])
+            raise self.etalon.table.error(
+                second, f"its ID is also that of row {first}, which has another text. Give each its own ID."
+            )
+        return keys, verbatim
+
+    def _rows_in_order(self) -> Ints:
+        """The row that answers each row of the etalon."""
+        wanted, header = self.etalon.rows.size, self.table.header_row
+        rows = np.concatenate([batch.rows for batch in self.table])
+        if rows.size == wanted:
+            return rows
+        # With nothing else in its row, "the model chose nothing" is an empty line.
+        last = max(batch.rows[-1] for batch in self.table.read() if batch.rows.size)
+        if rows.size < wanted and last - header == wanted:
+            return np.arange(header + 1, last + 1)
+        raise CoverageError(
+            f"--match row needs equal row counts, but {self.etalon.table.name} has {wanted:,} rows and "
+            f"{self.table.name} has {rows.size:,}. Give one prediction for each row, or match by text or ID."
+        )
+
+    def empty_rows(self) -> Ints:
+        """Matched by position, an empty row answers its verbatim too; these are all that have a row."""
+        return (
+            self.etalon.verbatim[self.etalon.verbatim >= 0]
+            if self.method in ("row", None)
+            else np.empty(0, int)
+        )

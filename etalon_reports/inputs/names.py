@@ -1,0 +1,102 @@
+"""The categories of one evaluation: a code for each, whatever its spelling in each file."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from etalon_reports.errors import InputError
+from etalon_reports.inputs import limits
+from etalon_reports.inputs.texts import clean
+
+NO_CATEGORY = -1
+
+
+def tidy(name: str) -> str:
+    """pandas writes 1 as 1.0 in a column that has a gap; fastText puts __label__ in front."""
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", clean(name).removeprefix("__label__"))
+
+
+def fold(name: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", tidy(name).casefold()).casefold().split())
+
+
+def is_wordy(name: str) -> bool:
+    """Four words or more. Chinese, Japanese and Thai have no spaces, so a few letters count as a word."""
+    unspaced = "\u0e00-\u0e7f\u3040-\u9fff"
+    return len(re.findall(rf"[{unspaced}]{{1,3}}|[^\s{unspaced}]*\w[^\s{unspaced}]*", name[:500])) >= 4
+
+
+@dataclass
+class Name:
+    file: str  # where it was first seen
+    row: int
+    spellings: Counter[str] = field(default_factory=Counter)
+    in_etalon: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def shown(self) -> str:
+        counts = self.in_etalon or self.spellings
+        return min(counts, key=lambda spelling: (-counts[spelling], spelling))
+
+
+class Names:
+    def __init__(self, rename: Mapping[str, str]) -> None:
+        self._rename = {fold(old): tidy(new) for old, new in rename.items()}
+        # A swap or a shift (1 to 0, 2 to 1) would change nothing if both sides made it.
+        self._predictions_only = any(
+            fold(new) != old and fold(new) in self._rename for old, new in self._rename.items()
+        )
+        self._codes: dict[str, int] = {}
+        self._read: dict[tuple[str, bool], tuple[int, str]] = {}
+        self.all: list[Name] = []
+
+    def __len__(self) -> int:
+        return len(self.all)
+
+    def add(self, cell: str, file: str, row: int, *, role: str, count: int = 1) -> int:
+        """The code of a name met `count` times in the etalon, the training file or the predictions."""
+        predicted = role == "predictions"
+        if (cell, predicted) not in self._read:
+            spelling = self._spelling(cell, predicted)
+            self._read[cell, predicted] = self._code(spelling, file, row), spelling
+        code, spelling = self._read[cell, predicted]
+        if code != NO_CATEGORY:
+            self.all[code].spellings[spelling] += count
+            if role == "etalon":
+                self.all[code].in_etalon[spelling] += count
+        return code
+
+    def in_etalon(self, cell: str) -> bool:
+        """Is this name, met in the predictions, one of the etalon's categories?"""
+        code = self._codes.get(fold(self._spelling(cell, predicted=True)))
+        return code is not None and bool(self.all[code].in_etalon)
+
+    def refuse_joined(self) -> None:
+        for key, code in self._codes.items():
+            for mark in ",;#":
+                parts = [part for part in key.split(mark) if part]
+                if len(parts) > 1 and all(part in self._codes for part in parts):
+                    name = self.all[code]
+                    raise InputError(
+                        f'{name.file}, row {name.row}: the category is other categories joined by "{mark}". '
+                        f'If that is how topics are joined, give --separator "{mark}".'
+                    )
+
+    def _spelling(self, cell: str, predicted: bool) -> str:
+        renamed = predicted or not self._predictions_only
+        return self._rename.get(fold(cell), tidy(cell)) if renamed else tidy(cell)
+
+    def _code(self, spelling: str, file: str, row: int) -> int:
+        if not (key := fold(spelling)):
+            return NO_CATEGORY
+        if key not in self._codes:
+            if len(self.all) == limits.CATEGORIES:
+                raise InputError(
+                    f"{file}, row {row}: there are over {limits.CATEGORIES:,} different categories, which is "
+                    "the limit. Check that the category column holds categories, not texts or IDs."
+                )
+            self._codes[key] = len(self.all)
+            self.all.append(Name(file, row))
+        return self._codes[key]

@@ -1,0 +1,122 @@
+"""The one table that every form is read into: named columns, in batches, with row numbers."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import zip_longest
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from etalon_reports.arrays import (
+    Flags,
+    Ints,
+)
+from etalon_reports.errors import InputError
+from etalon_reports.inputs import limits
+
+# Joins the items of a list inside a cell, whatever the user's separator is.
+ITEM = "\x1f"
+# Stands for the answer in a row that a service failed on.
+NO_ANSWER = "\x1e"
+BATCH_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class Batch:
+    rows: Ints  # as a spreadsheet counts
+    cells: Sequence[pa.Array]  # one array a column: strings without nulls, or numbers
+
+    def text(self, column: int) -> pa.Array:
+        cells = self.cells[column]
+        return cells if pa.types.is_string(cells.type) else cells.cast(pa.string()).fill_null("")
+
+    def keep(self, wanted: Flags) -> "Batch":
+        if wanted.all():
+            return self
+        mask = pa.array(wanted)
+        return Batch(self.rows[wanted], [column.filter(mask) for column in self.cells])
+
+
+@dataclass
+class Table:
+    name: str
+    columns: list[str]
+    read: Callable[[], Iterator[Batch]]  # from the start, each time that it is called
+    header_row: int = 1
+    guessed_encoding: Callable[[], str | None] = lambda: None
+    # What the tool that wrote the file is known to mean.
+    separator: str | None = None
+    empty: Literal["unlabelled"] | None = None
+    ordered: bool = True
+
+    def __post_init__(self) -> None:
+        if len(self.columns) > limits.COLUMNS:
+            raise InputError(
+                f"{self.name} has {len(self.columns):,} columns; the limit is {limits.CATEGORIES:,} "
+                "categories. Check the header row."
+            )
+
+    def __iter__(self) -> Iterator[Batch]:
+        """The rows that hold data: empty rows and repeats of the header are not rows."""
+        for batch in self.read():
+            if (batch := batch.keep(~self._filler(batch))).rows.size:
+                yield batch
+
+    @cached_property
+    def sample(self) -> Batch:
+        for batch in self:
+            return batch
+        raise InputError(f"{self.name} has a header but no rows. Check that it was saved whole.")
+
+    def error(self, row: int, problem: str) -> InputError:
+        return InputError(f"{self.name}, row {row}: {problem}")
+
+    def _filler(self, batch: Batch) -> Flags:
+        header = _plain(pa.array(self.columns, pa.string())).to_pylist()
+        allowed = pa.array(["", *header])
+        suspects = np.arange(batch.rows.size)
+        # The last column first: it is seldom a long text, and usually clears the whole batch.
+        for column in reversed(range(len(header))):
+            cells = _plain(
+                batch.text(column).take(suspects) if column < len(header) - 1 else batch.text(column)
+            )
+            suspects = suspects[flags(pc.is_in(cells, allowed))]
+            if not suspects.size:
+                return np.zeros(batch.rows.size, bool)
+        found = [_plain(batch.text(column).take(suspects)) for column in range(len(header))]
+        filled = sum(flags(pc.not_equal(cells, "")).astype(int) for cells in found)
+        filler = np.zeros(batch.rows.size, bool)
+        filler[suspects[filled == 0]] = True
+        for at in np.flatnonzero(filled == np.count_nonzero(header)):
+            row = [cells[at].as_py() for cells in found]
+            filler[suspects[at]] = row == header
+            if row != header and sorted(row) == sorted(header):
+                raise self.error(
+                    batch.rows[suspects[at]],
+                    "the header comes again with its columns in another order. Give all rows one order.",
+                )
+        return filler
+
+
+def _plain(cells: pa.Array) -> pa.Array:
+    return pc.ascii_lower(pc.utf8_trim(cells, " \t\xa0\ufeff\x1a"))
+
+
+def flags(booleans: pa.Array) -> Flags:
+    return booleans.to_numpy(zero_copy_only=False)
+
+
+def batch_from_rows(name: str, rows: Sequence[Sequence[str]], first_row: int, width: int) -> Batch:
+    """Rows of any length as columns. A short row ends in empty cells; a long one is an error."""
+    for at in np.flatnonzero(np.fromiter(map(len, rows), int, len(rows)) > width):
+        if any(cell.strip() for cell in rows[at][width:]):
+            raise InputError(
+                f"{name}, row {first_row + at}: it has {len(rows[at])} fields where the header has {width}. "
+                "Put a text or a number that holds the separator in quotation marks."
+            )
+    columns = [pa.array(column, pa.string()) for column in zip_longest(*rows, fillvalue="")][:width]
+    columns += [pa.repeat("", len(rows))] * (width - len(columns))
+    return Batch(np.arange(first_row, first_row + len(rows)), columns)

@@ -1,0 +1,183 @@
+"""A labelled file, an etalon or a training file, as unique verbatims with their categories."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from etalon_reports.arrays import (
+    Flags,
+    Ints,
+    Keys,
+    pair,
+    run_starts,
+    sorted_unique,
+    verbatim_of,
+)
+from etalon_reports.errors import InputError
+from etalon_reports.inputs import limits, texts
+from etalon_reports.inputs.cells import read_labels
+from etalon_reports.inputs.columns import Columns, option
+from etalon_reports.inputs.names import NO_CATEGORY, Names
+from etalon_reports.inputs.table import Batch, Table
+from etalon_reports.settings import Settings
+
+
+@dataclass(frozen=True)
+class Verbatims:
+    """Verbatims are numbered in the order of their keys, which no order of rows can change."""
+
+    table: Table
+    keys: Keys
+    known_by: Literal["text", "id", "row"]
+    pairs: Ints  # sorted and unique
+    first: Ints  # each verbatim's first index into the arrays below
+    piped_row: int | None  # the first row with several categories in one cell
+    # One element for each row of the file.
+    rows: Ints
+    verbatim: Ints  # -1 for a row with no text
+    texts: pa.ChunkedArray | None
+    ids: pa.ChunkedArray | None
+    slices: pa.ChunkedArray | None
+
+    @property
+    def size(self) -> int:
+        return self.keys.size
+
+    def row_of(self, verbatims: Flags) -> int:
+        """The first row of any of these verbatims."""
+        return int(self.rows[self.first[verbatims].min()])
+
+    def texts_of(self, verbatims: Ints) -> list[str]:
+        # One by one: taking from a chunked array would first join all of its chunks.
+        texts = self.texts
+        return ["" if texts is None else texts[at].as_py() for at in self.first[verbatims].tolist()]
+
+    def label_counts(self) -> Ints:
+        return np.bincount(verbatim_of(self.pairs), minlength=self.size)
+
+
+def read_verbatims(
+    table: Table,
+    names: Names,
+    settings: Settings,
+    *,
+    role: Literal["etalon", "training"] = "etalon",
+    by_row: bool = False,
+) -> Verbatims:
+    """With `by_row`, a file that has no text has a verbatim in each row."""
+    columns = Columns(table, settings.model_copy(update={"predicted_column": None, "score_column": None}))
+    label_candidates = columns.candidates("category")
+    predicted = columns.named(option(settings, "predicted"))
+    label = columns.only(
+        [at for at in label_candidates if at not in predicted] or label_candidates, "category"
+    )
+    if label is None:
+        raise columns.missing("category")
+    text = columns.find("text")
+    id_column = next(iter(ids), None) if len(ids := columns.candidates("id")) == 1 else None
+    if text is None and (role == "training" or not (by_row or id_column is not None)):
+        raise columns.missing("text")
+    if text is not None:
+        refuse_swapped(table, text, label)
+    slice_column = _slice_column(columns, text) if role == "etalon" else None
+
+    kept: dict[int | None, list[pa.Array]] = {
+        at: [] for at in (text, id_column, slice_column) if at is not None
+    }
+    rows, row_keys, label_cells, label_codes = [], [], [], []
+    count = 0
+    for batch in table:
+        if text is not None:
+            keys = text_keys(table, batch, text)
+        elif by_row or id_column is None:
+            keys = batch.rows.astype(np.uint64)
+        else:
+            keys = texts.id_keys(batch.text(id_column))
+        has_text = np.flatnonzero(keys != texts.NO_TEXT)
+        cells = batch.text(label).take(has_text)
+        labels = read_labels(cells, batch.rows[has_text], table, names, settings, role)
+        named = labels.category != NO_CATEGORY
+        label_cells.append(has_text[labels.cell[named]] + count)
+        label_codes.append(labels.category[named])
+        rows.append(batch.rows)
+        row_keys.append(keys)
+        for at, chunks in kept.items():
+            chunks.append(batch.text(at or 0))
+        count += batch.rows.size
+    if not count:
+        raise InputError(f"{table.name} has a header but no rows. Check that it was saved whole.")
+
+    all_rows, cell, code = np.concatenate(rows), np.concatenate(label_cells), np.concatenate(label_codes)
+    keys, first, verbatim = _unique(np.concatenate(row_keys))
+    piped = np.flatnonzero((cell[1:] == cell[:-1]) & (code[1:] != code[:-1]))
+    whole = {at: pa.chunked_array(chunks) for at, chunks in kept.items()}
+    return Verbatims(
+        table=table,
+        keys=keys,
+        known_by="text" if text is not None else "row" if by_row else "id",
+        pairs=sorted_unique(pair(verbatim[cell], code)),
+        first=first,
+        piped_row=int(all_rows[cell[piped[0]]]) if piped.size else None,
+        rows=all_rows,
+        verbatim=verbatim,
+        texts=whole.get(text),
+        ids=whole.get(id_column),
+        slices=whole.get(slice_column),
+    )
+
+
+def text_keys(table: Table, batch: Batch, column: int) -> Keys:
+    cells = batch.text(column)
+    if (too_long := pc.binary_length(cells).to_numpy() > limits.TEXT_BYTES).any():
+        raise table.error(
+            batch.rows[too_long][0],
+            f"the text is over {limits.size(limits.TEXT_BYTES)}, which is the limit. Shorten or remove it.",
+        )
+    return texts.keys(cells)
+
+
+def _unique(row_keys: Keys) -> tuple[Keys, Ints, Ints]:
+    """np.unique, without its slow stable sort and without the rows that have no text."""
+    order = np.argsort(row_keys)
+    order = order[(row_keys != texts.NO_TEXT)[order]]
+    in_order = row_keys[order]
+    starts = run_starts(in_order)
+    verbatim = np.full(row_keys.size, -1)
+    verbatim[order] = np.cumsum(starts) - 1
+    first = order if starts.all() else np.minimum.reduceat(order, np.flatnonzero(starts))
+    return in_order[starts], first, verbatim
+
+
+def _slice_column(columns: Columns, text: int | None) -> int | None:
+    if (name := columns.settings.slice) is None:
+        return None
+    if not (found := columns.named(name)):
+        raise columns.unknown(name, "--slice")
+    if found[0] == text:
+        raise InputError("--slice names the text column. Name one with a few values, such as a language.")
+    return found[0]
+
+
+def refuse_swapped(table: Table, text: int, label: int) -> None:
+    """Sentences that never repeat under CATEGORY, and a few short names under TEXT."""
+    text_cells, label_cells = (table.sample.text(at)[:1000] for at in (text, label))
+    text_length, label_length = (pc.mean(pc.utf8_length(c)).as_py() for c in (text_cells, label_cells))
+    label_words = 1 + pc.mean(pc.count_substring(label_cells, " ")).as_py()
+    distinct = len(label_cells.unique())
+    if (
+        distinct > 0.8 * len(label_cells)
+        and distinct >= 1.5 * len(text_cells.unique())
+        and label_length > text_length
+        and (label_words >= 2 or distinct >= 20)
+    ):
+        raise swapped(table)
+
+
+def swapped(table: Table) -> InputError:
+    return InputError(
+        f"{table.name}: the text and category columns seem to be swapped: the category column holds the "
+        "texts. Swap their headers."
+    )
