@@ -54,7 +54,7 @@ def shorten_apart(names: Iterable[str], room: float) -> dict[str, str]:
     """Each name shortened. Names that would look alike show the place where they differ instead."""
     short = {name: shorten(name, room) for name in names}
     for alike in _lookalikes(short):
-        differ = len(commonprefix(alike)) - 6
+        differ = len(commonprefix(alike)) - 6  # noqa: RUF071 (these are not paths)
         if differ > 0:
             for name in alike:
                 short[name] = _printable(_start(name, room * 0.3)) + "…" + shorten(name[differ:], room * 0.65)

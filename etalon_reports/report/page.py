@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 
 def web_page(result: Result, examples: "Examples", *, framed: bool = False) -> str:
-    verbatims = verbatims_json(result, examples)
-    return render_template("report/page.html", **_sections(result), verbatims=verbatims, framed=framed)
+    context = _sections(result) | {"verbatims": verbatims_json(result, examples), "framed": framed}
+    return render_template("report/page.html", **context)
 
 
 def notebook_html(result: Result, examples: "Examples") -> str:
