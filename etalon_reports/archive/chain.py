@@ -1,0 +1,128 @@
+"""A model's chain: numbered links, each created only once and holding the hash of the one before."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+from pydantic import ValidationError
+
+from etalon_reports.archive import clock
+from etalon_reports.archive.manifest import MANIFEST, MODELS, Approval, Frozen, Manifest, Record
+from etalon_reports.errors import EtalonError
+from etalon_reports.storage import Store, sha256
+from etalon_reports.version import __version__
+
+SUMMARIES = "state/summaries"
+
+
+class DamageError(EtalonError):
+    def __init__(self, path: str) -> None:
+        super().__init__(
+            f"The archive is damaged at {path}. Run `etalon-reports audit`, and restore what it names."
+        )
+
+
+class Summary(Frozen):
+    """The whole chain in one file, so that reading it costs three requests. It can always be rebuilt."""
+
+    head: str | None
+    links: list[Manifest]
+
+
+class Chain:
+    def __init__(self, store: Store, model: str) -> None:
+        self.store, self.model = store, model
+        self.links: list[Manifest] = []
+        self.head: str | None = None
+        summary = read_summary(store, model)
+        if summary and has_link(store, model, len(summary.links), summary.head):
+            self.links, self.head = summary.links, summary.head
+        self._summarised = len(self.links)
+        if not self.links:
+            self._read_all()
+        self.catch_up()
+
+    @property
+    def records(self) -> list[Record]:
+        return [link for link in self.links if link.kind == "record"]
+
+    @property
+    def approvals(self) -> dict[str, Approval]:
+        """Each series' latest."""
+        return {link.etalon: link for link in self.links if link.kind == "approval"}
+
+    def next_link(self) -> dict[str, Any]:
+        """The fields that place a link at the end of the chain."""
+        return {
+            "model": self.model,
+            "number": len(self.links) + 1,
+            "previous": self.head,
+            "recorded_at": clock.now().replace(microsecond=0),
+            "version": __version__,
+        }
+
+    def append(self, link: Manifest) -> bool:
+        """False if another run took the number first. Either way the chain is up to date afterwards."""
+        self.store.create(link_path(self.model, link.number), encode(link))
+        # Only reading tells: S3 refuses the retry of a request that did get through.
+        self.catch_up()
+        return self.links[link.number - 1 : link.number] == [link]
+
+    def catch_up(self) -> None:
+        while (content := self.store.read(link_path(self.model, len(self.links) + 1))) is not None:
+            self._add(content)
+
+    def save_summary(self) -> None:
+        if len(self.links) != self._summarised:
+            summary = Summary.model_construct(head=self.head, links=self.links)
+            self.store.replace(f"{SUMMARIES}/{self.model}.json", summary.model_dump_json().encode())
+            self._summarised = len(self.links)
+
+    def _read_all(self) -> None:
+        for content in read_links(self.store, self.model):
+            self._add(content)
+
+    def _add(self, content: bytes | None) -> None:
+        number = len(self.links) + 1
+        link = decode(content)
+        if content is None or link is None or (link.number, link.previous) != (number, self.head):
+            raise DamageError(link_path(self.model, number))
+        self.links.append(link)
+        self.head = sha256(content)
+
+
+def archived_models(store: Store) -> list[str]:
+    return [entry.name for entry in store.list(MODELS) if entry.is_folder]
+
+
+def link_path(model: str, number: int) -> str:
+    return f"{MODELS}/{model}/chain/{number:06}.json"
+
+
+def has_link(store: Store, model: str, number: int, digest: str | None) -> bool:
+    content = store.read(link_path(model, number)) if number else None
+    return (sha256(content) if content else None) == digest
+
+
+def read_links(store: Store, model: str) -> list[bytes | None]:
+    """Every link up to the highest number, with None for one that is missing."""
+    stems = (entry.name.removesuffix(".json") for entry in store.list(f"{MODELS}/{model}/chain"))
+    last = max((int(stem) for stem in stems if stem.isdecimal() and len(stem) == 6), default=0)
+    with ThreadPoolExecutor(8) as pool:
+        return list(pool.map(store.read, (link_path(model, number) for number in range(1, last + 1))))
+
+
+def read_summary(store: Store, model: str) -> Summary | None:
+    with suppress(ValidationError):
+        return Summary.model_validate_json(store.read(f"{SUMMARIES}/{model}.json") or b"")
+    return None
+
+
+def encode(link: Manifest) -> bytes:
+    return link.model_dump_json(indent=1).encode() + b"\n"
+
+
+def decode(content: bytes | None) -> Manifest | None:
+    with suppress(ValidationError):
+        return MANIFEST.validate_json(content or b"")
+    return None

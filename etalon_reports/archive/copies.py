@@ -1,0 +1,92 @@
+"""Private copies of inputs, so that a file is hashed, scored and archived from the same bytes."""
+
+import datetime as dt
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from etalon_reports.archive.chain import DamageError
+from etalon_reports.archive.manifest import Input
+from etalon_reports.evaluation.result import Result, Role, Series
+from etalon_reports.settings import Settings
+from etalon_reports.storage import Store
+
+if TYPE_CHECKING:
+    from etalon_reports.evaluation.examples import Examples
+
+# Copies beyond this many bytes are dropped between evaluations, and fetched again if needed.
+_ROOM = 2 * 2**30
+
+
+class ChangedError(OSError):
+    """A file changed while it was being read; another try will see the new content."""
+
+
+class Copies:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._folder = tempfile.TemporaryDirectory(prefix="etalon-reports-")
+        self._sizes: dict[str, int] = {}  # by hash, the least recently used first
+        self._archived: set[str] = set()
+        self.originals: dict[str, str] = {}  # by hash, where the users' own file lies
+
+    def __enter__(self) -> "Copies":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._folder.cleanup()
+
+    def take(self, path: str) -> str:
+        """Copy a file of the store, and return its hash."""
+        part = self._local("part")
+        with part.open("wb") as copy:
+            digest = self.store.hash(path, copy)
+        self._sizes[digest] = part.replace(self._local(digest)).stat().st_size
+        return digest
+
+    def has(self, file: Input) -> bool:
+        """False once the content is erased from the archive and gone from the users' folders too."""
+        return file.sha256 in self.originals or self._is_archived(file)
+
+    def fetch(self, file: Input) -> Path:
+        if file.sha256 not in self._sizes:
+            if self._is_archived(file) or file.sha256 not in self.originals:
+                if self.take(file.path) != file.sha256:
+                    raise DamageError(file.path)
+            elif self.take(original := self.originals[file.sha256]) != file.sha256:
+                raise ChangedError(f"{original} changed while it was being read.")
+        self._sizes[file.sha256] = self._sizes.pop(file.sha256)
+        return self._local(file.sha256)
+
+    def archive(self, file: Input) -> None:
+        if not self._is_archived(file):
+            self.store.create(file.path, self.fetch(file))
+            self._archived.add(file.sha256)
+
+    def make_room(self) -> None:
+        while sum(self._sizes.values()) > _ROOM:
+            oldest = next(iter(self._sizes))
+            del self._sizes[oldest]
+            self._local(oldest).unlink()
+
+    def evaluate(
+        self, inputs: Mapping[Role, Input], settings: Settings, series: Series
+    ) -> "tuple[Result, Examples]":
+        from etalon_reports.evaluation.pipeline import Files, evaluate_files
+        from etalon_reports.inputs.source import Source
+
+        self.make_room()
+        sources: dict[str, Source] = {
+            role: Source(self.fetch(file), file.name, file.sha256) for role, file in inputs.items()
+        }
+        date: dt.date = inputs["predictions"].date
+        return evaluate_files(Files(**sources), settings, date=date, series=series)
+
+    def _is_archived(self, file: Input) -> bool:
+        if file.sha256 not in self._archived and self.store.exists(file.path):
+            self._archived.add(file.sha256)
+        return file.sha256 in self._archived
+
+    def _local(self, name: str) -> Path:
+        return Path(self._folder.name, name)

@@ -1,0 +1,94 @@
+"""Writing a record so that it is whole or absent, and reading it back.
+
+The folder is written first, under a name of its own and with a mark in pending/. Creating the
+next link of the chain is the one step that makes it a record.
+"""
+
+import secrets
+from collections.abc import Mapping
+from functools import lru_cache
+
+from etalon_reports.archive.chain import Chain, DamageError, encode, link_path
+from etalon_reports.archive.copies import Copies
+from etalon_reports.archive.manifest import MODELS, Figures, Input, Record
+from etalon_reports.evaluation.gates import check_gates
+from etalon_reports.evaluation.result import Gate, Result, Role
+from etalon_reports.settings import Settings
+from etalon_reports.storage import Store, sha256
+
+_GATES = ("min_weighted_f1", "min_category_f1", "fail_if_worse")
+
+
+def write_record(
+    chain: Chain,
+    copies: Copies,
+    *,
+    etalon: str,
+    inputs: Mapping[Role, Input],
+    settings: Settings,
+    result: Result,
+    outputs: Mapping[str, bytes],
+) -> Record | None:
+    """None if another run extended the chain first; nothing of this attempt then remains."""
+    store, place = chain.store, chain.next_link()
+    name = f"{place['number']:06}-{result.date}-{secrets.token_hex(4)}"
+    record = Record(
+        **place,
+        etalon=etalon,
+        on_demand=bool(result.series and result.series.on_demand),
+        folder=f"{MODELS}/{chain.model}/records/{name}",
+        inputs=dict(inputs),
+        outputs={output: sha256(content) for output, content in outputs.items()},
+        settings=settings.model_dump(mode="json", exclude={"recipients"}),
+        figures=Figures.of(result),
+    )
+    for file in inputs.values():
+        copies.archive(file)
+    store.create(f"{MODELS}/{chain.model}/pending/{name}", b"")
+    try:
+        for output, content in {**outputs, "manifest.json": encode(record)}.items():
+            store.create(f"{record.folder}/{output}", content)
+    except FileNotFoundError:
+        # The run that won this number may have swept the folder away under us.
+        if not store.exists(link_path(chain.model, record.number)):
+            raise
+    written = chain.append(record)
+    if not written:
+        store.delete_folder(record.folder)
+    sweep(chain)
+    return record if written else None
+
+
+def sweep(chain: Chain) -> None:
+    """Clear what killed or overtaken runs left. Once its number is taken, a folder's fate is known."""
+    for mark in chain.store.list(f"{MODELS}/{chain.model}/pending"):
+        number = mark.name.partition("-")[0]
+        if number.isdecimal() and 0 < int(number) <= len(chain.links):
+            link, folder = chain.links[int(number) - 1], f"{MODELS}/{chain.model}/records/{mark.name}"
+            if link.kind != "record" or link.folder != folder:
+                chain.store.delete_folder(folder)
+            chain.store.delete(mark.path)
+
+
+def read_output(store: Store, path: str, digest: str) -> bytes:
+    content = store.read(path)
+    if content is None or sha256(content) != digest:
+        raise DamageError(path)
+    return content
+
+
+def read_result(store: Store, record: Record) -> Result:
+    return _read_result(store, f"{record.folder}/result.json", record.outputs["result.json"])
+
+
+@lru_cache(maxsize=64)
+def _read_result(store: Store, path: str, digest: str) -> Result:
+    return Result.from_json(read_output(store, path, digest))
+
+
+def failed_gates(store: Store, record: Record, settings: Settings) -> list[Gate]:
+    """The gates of `settings` that a record fails, whichever were set when it was made."""
+    gates = record.figures.gates
+    if any(record.settings[name] != getattr(settings, name) for name in _GATES):
+        gates = check_gates(read_result(store, record), settings)
+    return [gate for gate in gates if gate.passed is False]

@@ -1,0 +1,94 @@
+"""The commands that work on a store."""
+
+import json
+import os
+from typing import Annotated
+
+import typer
+
+StoreArgument = Annotated[
+    str,
+    typer.Argument(metavar="STORE", help="A folder or a URL such as s3://bucket/etalon.", show_default=False),
+]
+
+
+def run(
+    store: StoreArgument,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Models to score at once.", show_default="one for each core")
+    ] = None,
+) -> None:
+    """Do one night's work without Airflow: score what is new, archive it and mail the news.
+
+    Mail goes to the server in ETALON_REPORTS_SMTP_URL, or else to the store's outbox.
+    Exits with 1 while a file or a gate has failed, or mail is owed.
+    """
+    from etalon_reports import nightly
+
+    night = nightly.run(nightly.Store(store), workers=workers or os.cpu_count() or 1)
+    typer.echo(night.account())
+    raise typer.Exit(int(night.failed))
+
+
+def history(
+    store: StoreArgument,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="Only this model.")] = None,
+    as_of: Annotated[
+        str | None, typer.Option(metavar="DATE", help="How good was each model on that day? As 2027-01-31.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+) -> None:
+    """List the archived records, oldest first."""
+    from etalon_reports.archive import history as table
+    from etalon_reports.storage import Store
+
+    if as_json and as_csv:
+        raise typer.BadParameter("give --json or --csv, not both.")
+    rows = table.rows(Store(store), model, as_of)
+    typer.echo(
+        json.dumps(rows, indent=1) if as_json else table.as_csv(rows) if as_csv else table.as_text(rows)
+    )
+
+
+def audit(
+    store: StoreArgument,
+    rescore: Annotated[
+        bool,
+        typer.Option("--rescore", help="Also compute each record's figures again from its archived inputs."),
+    ] = False,
+    expect: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="HASH", help="A manifest's hash from a mail, which must still be there. Repeatable."
+        ),
+    ] = None,
+) -> None:
+    """Check that nothing in the archive was changed, removed or reordered. Exits with 1 on damage."""
+    from etalon_reports.archive.audit import audit as check
+    from etalon_reports.storage import Store
+
+    found = check(Store(store), rescore=rescore, expect=expect or ())
+    typer.echo(found.account())
+    raise typer.Exit(int(bool(found.damage)))
+
+
+def erase(
+    store: StoreArgument,
+    before: Annotated[
+        str,
+        typer.Option(
+            metavar="DATE", help="Records dated before this day. As 2027-01-31.", show_default=False
+        ),
+    ],
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")] = False,
+) -> None:
+    """Delete the archived files that hold verbatims, for older records. Figures and PDFs stay."""
+    from etalon_reports.archive import erase as erasure
+    from etalon_reports.archive.history import parse_day
+    from etalon_reports.storage import Store
+
+    opened, day = Store(store), parse_day(before)
+    if not yes and (plan := erasure.plan_erasure(opened, day)).files:
+        typer.confirm(f"This deletes for good {plan.account()}\nGo on?", abort=True)
+    typer.echo(f"Erased {erasure.erase(opened, day).account()}\nThe files in models/ are yours to delete.")

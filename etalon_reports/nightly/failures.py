@@ -1,0 +1,40 @@
+"""Which of the attempts that did not score are failures, and whose."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from etalon_reports.archive.manifest import Input
+from etalon_reports.archive.timeline import Timeline
+from etalon_reports.nightly.memory import Attempt, Failure
+
+
+def blame(
+    attempts: Iterable[Attempt], series: Mapping[str, Timeline], latest: Mapping[str, Input]
+) -> Iterator[Failure]:
+    by_file = defaultdict(list)
+    for attempt in sorted(attempts, key=lambda attempt: attempt.predictions.order):
+        by_file[attempt.predictions.arrival].append(attempt)
+    cleared_at = {etalon: file.order for etalon, file in latest.items()}
+    failed = []
+    for tried in by_file.values():
+        file = tried[0].predictions
+        broken = [attempt for attempt in tried if attempt.coverage is None]
+        uncovered = [attempt for attempt in tried if attempt.coverage is not None]
+        failed += broken
+        if any(timeline.holds(file) for timeline in series.values()):
+            # It was meant for another etalon. A series with no records can only be cleared this way.
+            cleared_at |= {
+                attempt.etalon: file.order for attempt in uncovered if attempt.etalon not in latest
+            }
+        else:
+            # It covers none, so it is held against the etalons that it came closest to.
+            best = max((attempt.coverage or 0 for attempt in uncovered), default=0)
+            failed += [attempt for attempt in uncovered if attempt.coverage == best and (best or not broken)]
+    for attempt in failed:
+        file, cleared = attempt.predictions, cleared_at.get(attempt.etalon)
+        rescoring = attempt.etalon in series and series[attempt.etalon].record_of(file) is not None
+        yield Failure(
+            etalon=attempt.etalon,
+            message=attempt.message if file.name in attempt.message else f"{file.name}: {attempt.message}",
+            current=rescoring or cleared is None or file.order > cleared,
+        )

@@ -1,0 +1,104 @@
+"""What lies in a model's folder: the files to read, and those that seem to be in the wrong place."""
+
+import difflib
+import logging
+import re
+import time
+from dataclasses import dataclass
+from fnmatch import translate
+
+from etalon_reports.errors import InputError
+from etalon_reports.storage import Entry, Store, fingerprint
+
+log = logging.getLogger(__name__)
+
+FOLDERS = ("etalons", "predictions", "training")
+_IGNORED = re.compile(
+    "|".join(
+        map(translate, (
+            *(".*", "~$*", "*~", "*.lock"),
+            *("*.part", "*.partial", "*.filepart", "*.crdownload", "*.tmp", "*._copying_"),
+            *("readme", "readme.*", "*.md", "license", "thumbs.db", "desktop.ini", "_success"),
+        ))
+    ),
+    re.IGNORECASE,
+)  # fmt: skip
+_COMPRESSED = r"(\.(gz|bz2|xz|zst|zip))?$"
+_LOOKS_LIKE_OURS = re.compile(r"^settings?\.|\.(csv|tsv|xlsx?|ods|parquet|jsonl|toml)" + _COMPRESSED, re.I)
+_LONGEST_WAIT = 1800
+
+
+@dataclass(frozen=True)
+class Listing:
+    files: dict[str, Entry]  # by path
+    strays: dict[str, str]  # by path, what is wrong
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint([(path, entry.stamp) for path, entry in self.files.items()], self.strays)
+
+
+def models(store: Store) -> list[str]:
+    """A table dropped straight into models/ counts too, so that it is reported."""
+    return [entry.name for entry in _visible(store, "models") if entry.is_folder or _is_ours(entry)]
+
+
+def list_model(store: Store, model: str) -> Listing:
+    files: dict[str, Entry] = {}
+    strays: dict[str, str] = {}
+    home = f"models/{model}"
+    try:
+        found = _visible(store, home)
+        if not found and _LOOKS_LIKE_OURS.search(model):
+            strays[home] = f"{home} is not read. Files belong in models/<model>/predictions/ or etalons/."
+        for entry in found:
+            if entry.is_folder and entry.name in FOLDERS:
+                for inner in _visible(store, entry.path):
+                    if inner.is_folder:
+                        advice = f"Move its files up into {entry.name}/, or hide it as .{inner.name}."
+                        strays[inner.path] = f"{inner.path}/ is not read. {advice}"
+                    else:
+                        files[inner.path] = inner
+            elif entry.is_folder:
+                for meant in difflib.get_close_matches(entry.name.lower(), FOLDERS, n=1, cutoff=0.65):
+                    strays[entry.path] = f"{entry.path}/ is not read. Did you mean {meant}/?"
+            elif entry.name != "settings.toml" and _is_ours(entry):
+                advice = (
+                    "Tables belong in etalons/, predictions/ or training/, and settings in settings.toml."
+                )
+                strays[entry.path] = f"{entry.path} is not read. {advice}"
+    except InputError as error:
+        return Listing({}, {home: str(error)})
+    return Listing(files, strays)
+
+
+def wait_until_still(store: Store, model: str, seconds: float) -> Listing:
+    """A local file is visible while it is being written; an upload to S3 is not."""
+    listing = list_model(store, model)
+    deadline = time.monotonic() + _LONGEST_WAIT
+    while store.is_local:
+        ages = (time.time() - entry.modified.timestamp() for entry in listing.files.values())
+        pause = min(seconds, seconds - min(ages, default=seconds))
+        if pause <= 0:
+            break
+        log.info("%s: waiting until its files are still", model)
+        time.sleep(pause)
+        before, listing = listing, list_model(store, model)
+        if listing == before:
+            break
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"A file in models/{model} has been changing for half an hour.")
+    return listing
+
+
+def stem(name: str) -> str:
+    """main.csv.gz is the etalon main."""
+    return re.sub(r"(?<=.)\.\w+?" + _COMPRESSED, "", name, count=1, flags=re.I)
+
+
+def _visible(store: Store, folder: str) -> list[Entry]:
+    return [entry for entry in store.list(folder) if not _IGNORED.match(entry.name)]
+
+
+def _is_ours(entry: Entry) -> bool:
+    return bool(_LOOKS_LIKE_OURS.search(entry.name))
