@@ -131,7 +131,7 @@ if have brew; then
     export DYLD_FALLBACK_LIBRARY_PATH=$BREW/lib:${DYLD_FALLBACK_LIBRARY_PATH:-/usr/local/lib:/usr/lib}
 fi
 find_python
-PINS=$(cat "$ROOT/requirements.txt" "$ROOT/pyproject.toml" | cksum)
+PINS=$(cksum <"$ROOT/requirements.txt")
 
 lock setup
 sound_venv || rm -f "$VENV/.installed"

@@ -1,0 +1,219 @@
+"""The Airflow DAGs etalon_nightly and etalon_verify. To deploy them, copy this file to the DAGs folder.
+
+Airflow parses it every half minute, so the package is imported inside the tasks.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from airflow.sdk import Connection, Param, dag, get_current_context, task
+from airflow.sdk.exceptions import AirflowException, AirflowFailException, AirflowNotFoundException
+
+if TYPE_CHECKING:
+    from etalon_reports.mail.server import Security
+    from etalon_reports.nightly import MailServer, Store
+
+SCHEDULE = os.environ.get("ETALON_REPORTS_SCHEDULE") or "0 2 * * *"
+# The timeout frees the one active run from a task that hangs. A retry keeps the records already made.
+TASKS = {"retries": 2, "execution_timeout": timedelta(hours=6)}
+
+
+@dag(
+    schedule=None if SCHEDULE == "manual" else SCHEDULE,
+    start_date=datetime(2025, 1, 1, tzinfo=UTC),  # the schedule takes its time zone from this
+    catchup=False,
+    max_active_runs=1,
+    default_args=TASKS,
+    tags=["etalon"],
+)
+def etalon_nightly() -> None:
+    """Scores what is new in the store, archives the reports and mails the news."""
+
+    @task
+    def discover() -> list[str]:
+        from etalon_reports import nightly
+
+        with open_store() as store:
+            return nightly.discover(store)
+
+    @task(map_index_template="{{ task.op_kwargs['model'] }}")
+    def score(model: str) -> dict[str, Any]:
+        from etalon_reports import nightly
+
+        with open_store() as store:
+            outcome = nightly.score_model(store, model)
+        # A failed task returns nothing, and deliver must tell bad input from a crash.
+        get_current_context()["ti"].xcom_push("finished", model)
+        if outcome["failures"]:
+            raise AirflowFailException("\n".join(outcome["failures"]))
+        return outcome
+
+    # The run takes its state from this last task, so it must fail whenever the night did.
+    @task(trigger_rule="all_done")
+    def deliver(models: list[str] | None) -> None:
+        from etalon_reports import nightly
+
+        if models is None:
+            raise AirflowFailException(
+                "The store could not be read, so nothing was scored. See discover's log."
+            )
+        ti = get_current_context()["ti"]
+        finished = set(ti.xcom_pull(task_ids="score", key="finished") or ())
+        with open_store() as store:
+            night = nightly.deliver(
+                store, [model for model in models if model not in finished], mail_server()
+            )
+        ti.xcom_push("account", night.account())
+        if night.mail_owed:
+            raise AirflowException(night.account())
+        if night.failed:
+            raise AirflowFailException(night.account())
+        print(night.account())
+
+    models: Any = discover()
+    score.expand(model=models) >> deliver(models)
+
+
+@dag(
+    schedule=None,
+    default_args=TASKS,
+    tags=["etalon"],
+    params={
+        "model": Param(type="string", minLength=1, title="Model", description="Its folder under models/."),
+        "etalon": Param(
+            None,
+            type=["string", "null"],
+            title="Etalon",
+            description="Its file's name. Leave it empty if the model has only one.",
+        ),
+        "predictions": Param(
+            None,
+            type=["string", "null"],
+            title="Predictions",
+            description="The file's name. Empty: the newest.",
+        ),
+        "multi_topic": Param(
+            False,
+            type="boolean",
+            title="Multitopic",
+            description="On: a verbatim may have several categories. Off: as in the model's settings.",
+        ),
+        "threshold": Param(
+            None,
+            type=["number", "null"],
+            title="Threshold",
+            description="Keep the categories that score at least this. Empty: as in the model's settings.",
+        ),
+        "categories_count": Param(
+            None,
+            type=["integer", "null"],
+            minimum=1,
+            title="Categories Count",
+            description="Keep at most this many for each verbatim. Empty: as in the model's settings.",
+        ),
+    },
+)
+def etalon_verify() -> None:
+    """Scores one predictions file now. The record is archived, but stays out of trends and baselines."""
+
+    @task
+    def verify() -> str:
+        from etalon_reports import nightly
+
+        form = get_current_context()["params"]
+        asked = {name: form[name] for name in ("threshold", "categories_count") if form[name] is not None}
+        if form["multi_topic"]:
+            asked["multi_topic"] = True
+        with open_store() as store:
+            report = nightly.verify(
+                store, form["model"], form["etalon"] or None, form["predictions"] or None, asked
+            )
+        print(f"The report is in {report}")
+        return report
+
+    verify()
+
+
+@contextmanager
+def open_store() -> Iterator[Store]:
+    """The store in ETALON_REPORTS_STORE. Errors that a person must put right are not retried."""
+    from etalon_reports.errors import EtalonError, InputError
+    from etalon_reports.nightly import Store
+
+    try:
+        location = os.environ.get("ETALON_REPORTS_STORE")
+        if not location:
+            raise InputError("Set ETALON_REPORTS_STORE, on every worker, to the store's folder or URL.")
+        url = urlsplit(location)
+        if url.scheme == "s3":
+            # s3://connection@bucket/path is Airflow's own way to name a connection.
+            name, _, bucket = url.netloc.rpartition("@")
+            yield Store(f"s3://{bucket}{url.path}", s3_options(connection(name, "aws_default")))
+        else:
+            yield Store(location)
+    except EtalonError as error:
+        raise AirflowFailException(str(error)) from error
+
+
+def connection(named: str | None, default: str) -> Connection | None:
+    """A connection that was named must exist; the default one need not."""
+    try:
+        return Connection.get(named or default)
+    except AirflowNotFoundException:
+        if named:
+            raise
+        return None
+
+
+def s3_options(aws: Connection | None) -> dict[str, Any]:
+    """s3fs's options. Whatever the connection leaves out comes from the environment."""
+    if aws is None:
+        return {}
+    extra = aws.extra_dejson
+    options = {
+        "key": aws.login or extra.get("aws_access_key_id"),
+        "secret": aws.password or extra.get("aws_secret_access_key"),
+        "token": extra.get("aws_session_token"),
+        "profile": extra.get("profile_name"),
+        "endpoint_url": extra.get("endpoint_url"),
+        "config_kwargs": extra.get("config_kwargs"),
+        "client_kwargs": {name: extra[name] for name in ("region_name", "verify") if name in extra},
+    }
+    return {name: value for name, value in options.items() if value}
+
+
+def mail_server() -> MailServer | None:
+    from etalon_reports.nightly import MailServer
+
+    smtp = connection(os.environ.get("ETALON_REPORTS_SMTP_CONNECTION"), "smtp_default")
+    if smtp is None:
+        return None
+    extra = smtp.extra_dejson
+    # In a connection's URI, "false" arrives as a string.
+    no_ssl, no_tls = (
+        str(extra.get(name)).lower() in ("true", "1") for name in ("disable_ssl", "disable_tls")
+    )
+    security: Security
+    if no_ssl:
+        security = "plain" if no_tls else "starttls"
+    else:
+        security = "tls" if no_tls or smtp.port == 465 else "starttls"
+    return MailServer(
+        host=smtp.host or "localhost",
+        port=smtp.port or {"plain": 25, "starttls": 587, "tls": 465}[security],
+        security=security,
+        user=smtp.login,
+        password=smtp.password,
+        sender=extra.get("from_email"),
+        timeout=float(extra.get("timeout", 30)),
+    )
+
+
+etalon_nightly()
+etalon_verify()

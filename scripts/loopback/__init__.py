@@ -1,0 +1,1 @@
+"""A whole Airflow deployment on loopback, for scripts/cluster."""
