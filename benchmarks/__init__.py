@@ -1,0 +1,1 @@
+"""Benchmarks, run by scripts/benchmark: `targets` races the peers, and `wide` times every feature."""

@@ -1,0 +1,199 @@
+"""Our speed and memory targets: a function for each row, which races its entrants and gives the ratios."""
+
+import json
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+from benchmarks import stores
+from benchmarks.archives import archived
+from benchmarks.corpus import Corpus
+from benchmarks.measure import Cost, Failed, measure, race
+from benchmarks.places import HOME, NIGHTLY, OURS, PEERS_PYTHON, scratch
+
+SMALL = Corpus(3_000, 77)
+QUICK_FORMATS = ("--format", "html,json")
+
+
+@dataclass(frozen=True)
+class Ratio:
+    name: str
+    value: float
+    bound: Literal["at least", "at most"]
+    target: float
+
+    def __str__(self) -> str:
+        met = self.value >= self.target if self.bound == "at least" else self.value <= self.target
+        return f"{self.name}: {self.value:.2f}× ({self.bound} {self.target:g}×, {'met' if met else 'MISSED'})"
+
+
+Outcome = tuple[dict[str, Cost], list[Ratio]]
+
+
+def million(repeats: int) -> Outcome:
+    """1,000,000 × 50, to HTML and JSON"""
+    costs = _against(["pycm", "sklearn"], Corpus(1_000_000, 50), QUICK_FORMATS, repeats)
+    ours, *peers = costs.values()
+    return costs, [
+        Ratio("speed against the faster", min(peer.seconds for peer in peers) / ours.seconds, "at least", 2),
+        Ratio(
+            "memory against the leaner",
+            ours.megabytes / min(peer.megabytes for peer in peers),
+            "at most",
+            0.5,
+        ),
+    ]
+
+
+def small(repeats: int) -> Outcome:
+    """3,000 × 77, to HTML and JSON"""
+    costs = _against(["pycm", "evidently"], SMALL, QUICK_FORMATS, repeats)
+    return costs, [_speed(costs, "pycm", 1), _speed(costs, "evidently", 7)]
+
+
+def formats(repeats: int) -> Outcome:
+    """3,000 × 77, all four formats, against HTML alone"""
+    costs = _against(["evidently"], SMALL, (), repeats)
+    return costs, [_speed(costs, "evidently", 2)]
+
+
+def multi_topic(repeats: int) -> Outcome:
+    """Multi-topic, 200,000 × 50 wide scores with tuning, against one threshold"""
+    corpus = Corpus(200_000, 50, multi_topic=True)
+    costs = _against(["sklearn_multi_topic"], corpus, (*QUICK_FORMATS, "--multi-topic"), repeats)
+    if _result("ours")["tuning"] is None:
+        raise Failed("Our result has no tuning.")
+    return costs, [_speed(costs, "sklearn_multi_topic", 2)]
+
+
+def haystack(repeats: int) -> Outcome:
+    """A 3,000-row etalon against 10 million predictions"""
+    files = {f"{count} million": SMALL.predictions_among(count * 1_000_000) for count in (1, 10)}
+    etalon = SMALL.file("etalon")
+    costs = race(
+        {name: partial(_ours, name, etalon, file, *QUICK_FORMATS) for name, file in files.items()}, repeats
+    )
+    _agree(*costs)
+    return costs, [
+        Ratio("memory", costs["10 million"].megabytes / costs["1 million"].megabytes, "at most", 1.5)
+    ]
+
+
+def pdf(repeats: int) -> Outcome:
+    """A PDF of 151 categories against 77"""
+    runners = {
+        f"{corpus.categories} categories": partial(_ours, "ours", *_files(corpus), "--format", "pdf")
+        for corpus in (SMALL, Corpus(3_000, 151))
+    }
+    costs = race(runners, repeats)
+    return costs, [
+        Ratio("time", costs["151 categories"].seconds / costs["77 categories"].seconds, "at most", 2)
+    ]
+
+
+def night(repeats: int) -> Outcome:
+    """A night of 12 models with 100 new files, by `run`"""
+    store = stores.busy_night()
+
+    def one_by_one() -> Cost:
+        """The same work: each file is compared with the one before it."""
+        costs = []
+        for model in sorted(store.glob("models/*")):
+            baseline: tuple[object, ...] = ()
+            for file in sorted(model.glob("predictions/*")):
+                costs.append(_ours(f"{model.name}/{file.name}", model / "etalons/main.csv", file, *baseline))
+                baseline = ("--baseline", file)
+        return Cost(sum(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+
+    costs = race(
+        {"ours": lambda: measure(OURS, "run", scratch("run", store)), "100 commands": one_by_one}, repeats
+    )
+    alone = {path: _result(f"{path[0]}/{path[1]}")["summary"]["weighted_f1"] for path in stores.files(store)}
+    if stores.scores(HOME / "scratch/run") != alone:
+        raise Failed("`run` and `evaluate` disagree.")
+    return costs, [_speed(costs, "100 commands", 2)]
+
+
+def dag(repeats: int) -> Outcome:
+    """The same night through the DAG"""
+    store = stores.busy_night()
+    # A quiet night on a small store costs little but Airflow's start and its first and last tasks.
+    start = partial(measure, NIGHTLY, archived(stores.MODELS))
+    start()  # the first call may have to set Airflow up
+    runners: dict[str, Callable[[], Cost]] = {
+        "run": lambda: measure(OURS, "run", scratch("run", store)),
+        "DAG": lambda: measure(NIGHTLY, scratch("dag", store)),
+        "Airflow's start": start,
+    }
+    costs = race(runners, repeats)
+    if stores.scores(HOME / "scratch/run") != stores.scores(HOME / "scratch/dag"):
+        raise Failed("`run` and the DAG disagree.")
+    beyond = costs["DAG"].seconds - costs["Airflow's start"].seconds
+    return costs, [Ratio("time beyond the start", beyond / costs["run"].seconds, "at most", 1.3)]
+
+
+def archive(repeats: int) -> Outcome:
+    """A night with nothing new, and `history`, on 5,000 records against 500"""
+    runners = {
+        f"{command}, {records:,}": partial(measure, OURS, command, archived(records))
+        for command in ("run", "history")
+        for records in (500, 5_000)
+    }
+    costs = race(runners, repeats)
+    return costs, [
+        Ratio(command, costs[f"{command}, 5,000"].seconds / costs[f"{command}, 500"].seconds, "at most", 3)
+        for command in ("run", "history")
+    ]
+
+
+def s3(repeats: int) -> Outcome:
+    """A night with nothing new on S3"""
+    from benchmarks.s3 import quiet_night
+
+    cost, downloads = quiet_night(repeats)
+    return {"run": cost}, [Ratio("downloads of an unchanged file", downloads, "at most", 0)]
+
+
+ROWS: dict[str, Callable[[int], Outcome]] = {
+    row.__name__: row
+    for row in (million, small, formats, multi_topic, haystack, pdf, night, dag, archive, s3)
+}
+
+
+def _against(peers: list[str], corpus: Corpus, options: tuple[str, ...], repeats: int) -> dict[str, Cost]:
+    files = _files(corpus)
+    runners = {"ours": partial(_ours, "ours", *files, *options)}
+    costs = race(runners | {peer: partial(_peer, peer, *files) for peer in peers}, repeats)
+    for peer in peers:
+        _agree("ours", peer)
+    return costs
+
+
+def _files(corpus: Corpus) -> tuple[Path, Path]:
+    return corpus.file("etalon"), corpus.file("predictions")
+
+
+def _ours(out: str, *arguments: object) -> Cost:
+    return measure(OURS, "evaluate", *arguments, "--out", scratch(out))
+
+
+def _peer(name: str, etalon: Path, predictions: Path) -> Cost:
+    return measure(PEERS_PYTHON, "-m", f"benchmarks.peers.with_{name}", etalon, predictions, scratch(name))
+
+
+def _result(out: str) -> Any:
+    return json.loads((HOME / "scratch" / out / "result.json").read_bytes())
+
+
+def _agree(ours: str, other: str) -> None:
+    mine, theirs = ({"n": result["n"], **result["summary"]} for result in map(_result, (ours, other)))
+    for figure, value in theirs.items():
+        if not math.isclose(mine[figure], value, rel_tol=1e-9):
+            raise Failed(f"{figure} is {mine[figure]} by {ours}, but {value} by {other}.")
+
+
+def _speed(costs: dict[str, Cost], peer: str, target: float) -> Ratio:
+    return Ratio(f"speed against {peer}", costs[peer].seconds / costs["ours"].seconds, "at least", target)
