@@ -15,7 +15,7 @@ INDEX = "archive/index.html"
 ERASABLE = ("report.html", "report.xlsx")
 
 Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
-Order = tuple[dt.date, dt.datetime, str]
+Order = tuple[dt.date, dt.datetime, str, str]
 
 
 class Frozen(BaseModel):
@@ -32,7 +32,7 @@ class Input(Frozen):
 
     @property
     def order(self) -> Order:
-        return self.date, self.modified, self.name
+        return self.date, self.modified, self.name, self.sha256
 
     @property
     def arrival(self) -> tuple[str, dt.date, dt.datetime]:

@@ -4,18 +4,27 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
 
-from etalon_reports.archive.manifest import Input, Record
+from etalon_reports.archive.manifest import Input, Manifest, Order, Record
 from etalon_reports.evaluation.result import TrendPoint
 
 
 class Timeline:
     """Each predictions file once, by its latest record. Records made on demand are no part of it."""
 
-    def __init__(self, records: Iterable[Record] = ()) -> None:
-        self.recorded = list(records)  # in the chain's order, superseded ones included
-        self._by_arrival = {record.predictions.arrival: record for record in self.recorded}
-        self.records = sorted(self._by_arrival.values(), key=lambda record: record.predictions.order)
-        self._last_seen = {record.predictions.sha256: record.predictions.order for record in self.records}
+    def __init__(self) -> None:
+        self.records: list[Record] = []  # in date order
+        self.recorded: list[Record] = []  # in the chain's order, superseded ones included
+        self._by_arrival: dict[object, Record] = {}
+        self._last_seen: dict[str, Order] = {}  # by hash
+
+    def add(self, record: Record) -> None:
+        file = record.predictions
+        if superseded := self.record_of(file):
+            self.records.pop(self._place(superseded.predictions))
+        self.records.insert(self._place(file), record)
+        self.recorded.append(record)
+        self._by_arrival[file.arrival] = record
+        self._last_seen[file.sha256] = max(file.order, self._last_seen.get(file.sha256, file.order))
 
     @property
     def newest(self) -> Record | None:
@@ -39,16 +48,20 @@ class Timeline:
         return self.records[self._place(predictions) - 1].predictions.sha256 == predictions.sha256
 
     def _place(self, predictions: Input) -> int:
+        if not self.records or self.records[-1].predictions.order < predictions.order:
+            return len(self.records)  # as nearly always
         return bisect_left(self.records, predictions.order, key=lambda record: record.predictions.order)
 
 
-def timelines(records: Iterable[Record]) -> defaultdict[str, Timeline]:
-    """One model's series, by etalon."""
-    grouped = defaultdict(list)
-    for record in records:
-        if not record.on_demand:
-            grouped[record.etalon].append(record)
-    return defaultdict(Timeline, {etalon: Timeline(group) for etalon, group in grouped.items()})
+def timelines(
+    links: Iterable[Manifest], known: defaultdict[str, Timeline] | None = None
+) -> defaultdict[str, Timeline]:
+    """One model's series, by etalon. `known` holds those of the earlier links, and is extended."""
+    series = defaultdict(Timeline) if known is None else known
+    for link in links:
+        if link.kind == "record" and not link.on_demand:
+            series[link.etalon].add(link)
+    return series
 
 
 def same_rules(one: Record, other: Record) -> bool:

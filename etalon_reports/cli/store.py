@@ -2,9 +2,13 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
+
+from etalon_reports.errors import EtalonError
 
 StoreArgument = Annotated[
     str,
@@ -12,6 +16,18 @@ StoreArgument = Annotated[
 ]
 
 
+@contextmanager
+def _plain_faults() -> Iterator[None]:
+    """The DAGs retry a fault of the disk or the network. Here it is a message like any other."""
+    try:
+        yield
+    except BrokenPipeError:  # as in `history | head`, which typer ends quietly
+        raise
+    except OSError as error:
+        raise EtalonError(str(error)) from None
+
+
+@_plain_faults()
 def run(
     store: StoreArgument,
     workers: Annotated[
@@ -30,6 +46,7 @@ def run(
     raise typer.Exit(int(night.failed))
 
 
+@_plain_faults()
 def history(
     store: StoreArgument,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="Only this model.")] = None,
@@ -51,6 +68,7 @@ def history(
     )
 
 
+@_plain_faults()
 def audit(
     store: StoreArgument,
     rescore: Annotated[
@@ -73,6 +91,7 @@ def audit(
     raise typer.Exit(int(bool(found.damage)))
 
 
+@_plain_faults()
 def erase(
     store: StoreArgument,
     before: Annotated[

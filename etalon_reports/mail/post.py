@@ -47,13 +47,11 @@ def tell(store: Store, standings: list[Standing], server: MailServer | None) -> 
 
 
 def _audiences(standings: list[Standing]) -> dict[str | None, list[Standing]]:
-    spelling = {address.lower(): address for standing in standings for address in standing.recipients}
+    spelling: dict[str, str] = {}  # one person, however the settings capitalise them
     audiences: dict[str | None, list[Standing]] = {}
     for standing in standings:
-        named: list[str | None] = [
-            *dict.fromkeys(spelling[address.lower()] for address in standing.recipients)
-        ]
-        for recipient in named or [None]:
+        named: list[str | None] = [spelling.setdefault(each.lower(), each) for each in standing.recipients]
+        for recipient in dict.fromkeys(named or [None]):
             audiences.setdefault(recipient, []).append(standing)
     return audiences
 

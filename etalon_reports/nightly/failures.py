@@ -1,11 +1,13 @@
 """Which of the attempts that did not score are failures, and whose."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from etalon_reports.archive.manifest import Input
 from etalon_reports.archive.timeline import Timeline
 from etalon_reports.nightly.memory import Attempt, Failure
+from etalon_reports.settings import Settings
 
 
 def blame(
@@ -35,6 +37,15 @@ def blame(
         rescoring = attempt.etalon in series and series[attempt.etalon].record_of(file) is not None
         yield Failure(
             etalon=attempt.etalon,
-            message=attempt.message if file.name in attempt.message else f"{file.name}: {attempt.message}",
+            message=_in_the_stores_words(attempt),
             current=rescoring or cleared is None or file.order > cleared,
         )
+
+
+def _in_the_stores_words(attempt: Attempt) -> str:
+    """Name the file, and say where an option of the command line goes in a store."""
+    name, message = attempt.predictions.name, attempt.message
+    options = (option.replace("-", "_") for option in re.findall(r"(?<!\S)--([a-z0-9-]+)", message))
+    if settings := [option for option in dict.fromkeys(options) if option in Settings.model_fields]:
+        message += f" In settings.toml, that is {' or '.join(settings)}."
+    return message if name in message else f"{name}: {message}"

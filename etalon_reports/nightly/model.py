@@ -36,7 +36,7 @@ class ModelNight:
         for file in in_folder(self.files, "etalons"):
             self.etalons[stem(file.name)].append(file)
         self.written: list[Record] = []
-        self._series, self._series_at = timelines(chain.records), len(chain.links)
+        self._series, self._series_at = timelines(chain.links), len(chain.links)
         self._remembered = {(a.etalon, a.predictions.arrival): a for a in memory.attempts}
         self._attempts: dict[object, Attempt] = {}
         self._problems: list[Failure] = []
@@ -44,8 +44,8 @@ class ModelNight:
     @property
     def series(self) -> dict[str, Timeline]:
         """Up to date with the chain, which another run may be extending too."""
-        if self._series_at != len(self.chain.links):
-            self._series, self._series_at = timelines(self.chain.records), len(self.chain.links)
+        timelines(self.chain.links[self._series_at :], self._series)
+        self._series_at = len(self.chain.links)
         return self._series
 
     def work(self) -> Memory:

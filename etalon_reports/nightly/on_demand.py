@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from etalon_reports.archive.chain import Chain
 from etalon_reports.archive.copies import Copies
+from etalon_reports.archive.manifest import Input
 from etalon_reports.archive.timeline import timelines
 from etalon_reports.errors import InputError
 from etalon_reports.nightly import folders, job
@@ -34,17 +35,17 @@ def verify(
     chain = Chain(store, model)
     with Copies(store) as copies:
         files = identify(listing, recall(store, model), chain, copies)
-        etalons = {folders.stem(file.name): file for file in in_folder(files, "etalons")}
-        stems = {file.name: stem for stem, file in etalons.items()}
-        stem = stems.get(etalon or "", etalon) or (next(iter(etalons)) if len(etalons) == 1 else "")
-        chosen = _pick("etalon", stem, etalons)
-        timeline = timelines(chain.records)[stem]
+        chosen = _etalon(etalon, in_folder(files, "etalons"))
+        stem, series = folders.stem(chosen.name), timelines(chain.links)
+        timeline = series[stem]
         known = {file.name: file for file in in_folder(files, "predictions")}
-        if not predictions:
-            others = [other for name, other in timelines(chain.records).items() if name != stem]
-            own = [n for n, f in known.items() if timeline.holds(f) or not any(o.holds(f) for o in others)]
-            predictions = (own or list(known) or [""])[-1]
-        file = _pick("predictions file", predictions, known)
+        # The newest by default, but not one that a night has found to be for another etalon.
+        own = [
+            name
+            for name, file in known.items()
+            if timeline.holds(file) or not any(other.holds(file) for other in series.values())
+        ]
+        file = _pick("predictions file", predictions or (own or list(known) or [""])[-1], known)
         settings = config.settings(stem, overrides)
         approval = chain.approvals.get(stem)
         approved = approval.baseline if approval else None
@@ -53,6 +54,12 @@ def verify(
             pass
     chain.save_summary()
     return store.where(f"{record.folder}/report.pdf")
+
+
+def _etalon(name: str | None, etalons: list[Input]) -> Input:
+    """By its file's name or its stem; a model's only etalon needs neither."""
+    meant = [file for file in etalons if not name or name in (file.name, folders.stem(file.name))]
+    return meant[0] if len(meant) == 1 else _pick("etalon", name or "", {file.name: file for file in etalons})
 
 
 def _pick(what: str, name: str, known: Mapping[str, T]) -> T:

@@ -35,7 +35,7 @@ def stand(
         links, head = chain.links, chain.head
     except DamageError as error:
         faults.append(str(error))
-    series = timelines(link for link in links if link.kind == "record")
+    series = timelines(links)
 
     standings = []
     etalons: list[str | None] = [*sorted({*memory.etalons, *series, *config.named_etalons})]

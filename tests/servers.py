@@ -1,0 +1,122 @@
+"""Real S3 and SMTP servers on loopback."""
+
+import email
+import email.policy
+import logging
+import socket
+import ssl
+import threading
+import uuid
+from types import SimpleNamespace
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def s3_server():
+    from moto.server import DomainDispatcherApplication, create_backend_app
+    from werkzeug.serving import make_server
+
+    app, lock, requests = DomainDispatcherApplication(create_backend_app), threading.Lock(), []
+
+    def one_at_a_time(environ, start_response):
+        # S3 checks If-None-Match and writes in one step; moto needs a lock to do the same.
+        with lock:
+            requests.append((environ["REQUEST_METHOD"], environ["PATH_INFO"]))
+            return list(app(environ, start_response))
+
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    server = make_server("127.0.0.1", 0, one_at_a_time, threaded=True)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    yield SimpleNamespace(endpoint=f"http://127.0.0.1:{server.port}", requests=requests)
+    server.shutdown()
+
+
+@pytest.fixture
+def s3(s3_server, monkeypatch):
+    """An empty bucket: its `url`, an `fs` for it, and the `requests` made. Child processes find it too."""
+    import s3fs
+
+    for name in ("AWS_PROFILE", "AWS_SESSION_TOKEN", "AWS_ENDPOINT_URL_S3"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "dummy")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "dummy")
+    monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("AWS_ENDPOINT_URL", s3_server.endpoint)
+    fs, bucket = s3fs.S3FileSystem(use_listings_cache=False), uuid.uuid4().hex
+    fs.mkdir(bucket)
+    return SimpleNamespace(url=f"s3://{bucket}", fs=fs, **vars(s3_server))
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+class Inbox:
+    """What an SMTP server received."""
+
+    PASSWORD = "p@ss/w0rd#s3cret"
+
+    def __init__(self):
+        self.url = ""
+        self.mails = []  # (recipients, raw bytes)
+        self.refused = set()
+        self.largest = None  # refuses larger mail without having said so
+
+    def to(self, address):
+        found = (raw for recipients, raw in self.mails if address in recipients)
+        return [email.message_from_bytes(raw, policy=email.policy.default) for raw in found]
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address in self.refused:
+            return "550 no such user"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        if self.largest and len(envelope.content) > self.largest:
+            return "552 too large"
+        self.mails.append((envelope.rcpt_tos, envelope.content))
+        return "250 OK"
+
+
+@pytest.fixture
+def smtp(monkeypatch, tmp_path):
+    """smtp(scheme, …) starts a server, names it in ETALON_REPORTS_SMTP_URL and returns its Inbox."""
+    from urllib.parse import quote
+
+    import trustme
+    from aiosmtpd.controller import Controller
+    from aiosmtpd.smtp import AuthResult
+
+    controllers = []
+
+    def authenticate(server, session, envelope, mechanism, given):
+        right = (given.login, given.password) == (b"robot", Inbox.PASSWORD.encode())
+        return AuthResult(success=right, handled=False)
+
+    def start(scheme="smtp+plain", *, login=False, trusted=True, name="127.0.0.1", **options):
+        authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        authority.issue_cert(name).configure_cert(context)
+        if trusted:
+            authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+            monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+        if scheme == "smtp":
+            options |= {"tls_context": context, "require_starttls": True}
+        if scheme == "smtps":
+            options |= {"ssl_context": context, "auth_require_tls": False}
+        if login:
+            options |= {"authenticator": authenticate, "auth_required": scheme == "smtp"}
+        inbox, port = Inbox(), free_port()
+        controllers.append(Controller(inbox, "127.0.0.1", port, server_hostname="localhost", **options))
+        controllers[-1].start()
+        user = f"robot:{quote(Inbox.PASSWORD, safe='')}@" if login else ""
+        inbox.url = f"{scheme}://{user}127.0.0.1:{port}"
+        monkeypatch.setenv("ETALON_REPORTS_SMTP_URL", inbox.url)
+        return inbox
+
+    yield start
+    for controller in controllers:
+        controller.stop()
