@@ -42,9 +42,19 @@ class Marker:
 
 
 @dataclass(frozen=True)
+class Area:
+    x: float
+    y: float
+    width: float
+    height: float
+    title: Point | None  # None when no place is clear of dots
+
+
+@dataclass(frozen=True)
 class Scatter:
     x: Scale
     y: Scale
+    areas: dict[str, Area]  # by quadrant
     dots: dict[str, list[Point]]  # by standing
     markers: list[Marker]
 
@@ -67,7 +77,24 @@ def scatter(result: Result) -> Scatter:
     dots: dict[str, set[Point]] = {}
     for category in shown.values():
         dots.setdefault(standing(category), set()).add(spot(category))
-    return Scatter(x, y, {key: sorted(dots[key]) for key in sorted(dots)}, markers)
+    taken = [*(marker.badge for marker in markers), *(dot for some in dots.values() for dot in some)]
+    across, up = x.at(result.settings.high), y.at(result.settings.high)
+    areas = {
+        "missed": _area(0, 0, across, up, taken),
+        "well": _area(across, 0, _SCATTER_SIDE, up, taken),
+        "poor": _area(0, up, across, _SCATTER_SIDE, taken),
+        "over": _area(across, up, _SCATTER_SIDE, _SCATTER_SIDE, taken),
+    }
+    return Scatter(x, y, areas, {key: sorted(dots[key]) for key in sorted(dots)}, markers)
+
+
+def _area(left: float, top: float, right: float, bottom: float, taken: list[Point]) -> Area:
+    """A quadrant, with its title as near to the chart's corner as the dots allow."""
+    outward = -1 if left else 1, -1 if top else 1
+    xs = range(int(left) + 30, int(right) - 29, 4)[:: outward[0]]
+    ys = range(int(top) + 8, int(bottom) - 6, 4)[:: outward[1]]
+    clear = ((x, y) for y in ys for x in xs if all(abs(x - a) > 33 or abs(y - b) > 9 for a, b in taken))
+    return Area(left, top, right - left, bottom - top, next(clear, None))
 
 
 def _free_place(spot: Point, taken: list[Point]) -> Point:

@@ -13,7 +13,7 @@ from etalon_reports.report.standings import PAGE_WIDTH
 
 _MOST_IN_TABLE = 20
 _MOST_IN_MAP = 80
-_MOST_MAP_COUNTS = 150
+_MOST_MAP_COUNTS = 100
 _SMALLEST_TYPE = 0.6
 _SHADES = 4
 
@@ -106,12 +106,14 @@ def matrix(result: Result, pairs: list[Pair]) -> Matrix:
     extras = [extra for extra in every_extra if extra in used]
     columns: list[int | Extra] = [*range(len(shown)), *extras]
 
-    worst = max((count for (row, column), count in counts.items() if row != column), default=0)
-    limits = sorted({math.ceil(worst ** (step / _SHADES)) for step in range(1, _SHADES + 1)}) if worst else []
+    worst = max((count for (row, column), count in counts.items() if column not in (row, "other")), default=0)
+    limits = (
+        sorted({math.ceil(worst * (step / _SHADES) ** 2) for step in range(1, _SHADES + 1)}) if worst else []
+    )
     squares, totals = {}, [0] * len(columns)
     for (row, key), count in counts.items():
         at = key if isinstance(key, int) else columns.index(key)
-        shade = 0 if row == at else 1 + sum(count > limit for limit in limits)
+        shade = 0 if row == at else 1 + sum(count > limit for limit in limits[:-1])
         squares[row, at] = Square(row, at, count, shade)
         totals[at] += count
     squares = dict(sorted(squares.items()))
@@ -158,12 +160,13 @@ def _table_layout(result: Result, columns: int) -> Layout | None:
     longest_word = max(width(word[:60]) for name in names for word in [*name.split(), "prediction"])
     if longest_word + 0.4 <= cell or cell >= 9:
         return Layout(font_size, label, cell, 2.2, shorten_apart(names, 40))
-    return Layout(font_size, label, min(room, 5.5), 2, shorten_apart(names, 19), min(longest, 20))
+    return Layout(font_size, label, min(room, 5.5), 2, shorten_apart(names, 15), min(longest - 1, 15))
 
 
 def _map_layout(categories: list[Category], columns: int) -> Layout:
-    row_height = min(1.5, 62 / len(categories))
-    font_size = max(_SMALLEST_TYPE, min(0.75, row_height / 1.3))
+    row_height = max(0.72, min(1.4, 46 / len(categories)))
+    longest = max(1, *(width(category.name[:80]) for category in categories))
+    font_size = max(_SMALLEST_TYPE, min(0.75, row_height / 1.3, PAGE_WIDTH * 0.36 / longest))
     page = PAGE_WIDTH / font_size
     labels = shorten_apart([category.name for category in categories], page * 0.38)
     label = max(map(width, labels.values())) + 2.4

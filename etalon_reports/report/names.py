@@ -8,8 +8,8 @@ from os.path import commonprefix
 
 from markupsafe import Markup, escape
 
-# In em: about 150 Latin letters.
-_WIDEST_LABEL = 84
+# In em: about 100 Latin letters.
+_WIDEST_LABEL = 56
 # Controls, surrogates, private and unassigned code points have no glyph, and PDF/A forbids them.
 _UNPRINTABLE = {"Cc", "Cs", "Co", "Cn"}
 _DIRECTION_OVERRIDES = re.compile("[\u202a-\u202e\u2066-\u2069\ufeff]")

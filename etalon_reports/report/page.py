@@ -24,10 +24,11 @@ def notebook_html(result: Result, examples: "Examples") -> str:
     return render_template("report/notebook.html", page=web_page(result, examples, framed=True))
 
 
-def print_page(result: Result, *, summary_scale: float = 1, summary_only: bool = False) -> str:
-    """The page with no verbatim and no script."""
-    context = _sections(result) | {"summary_scale": summary_scale, "summary_only": summary_only}
-    return render_template("report/page.html", **context)
+def print_page(result: Result, summary_scale: float, page_count: int | None = None) -> str:
+    """The page with no verbatim and no script. Given `page_count`, only page 1 of that many."""
+    context = _sections(result) | {"summary_scale": summary_scale, "page_count": page_count}
+    # WeasyPrint makes two boxes of each <wbr>; a zero-width space wraps as well, at no cost.
+    return render_template("report/page.html", **context).replace("<wbr>", "\u200b")
 
 
 def headline(result: Result) -> str:
@@ -60,6 +61,5 @@ def _sections(result: Result) -> dict[str, Any]:
         "sweep": tuning.sweep(result),
         "verbatims": None,
         "framed": False,
-        "summary_scale": 1,
-        "summary_only": False,
+        "page_count": None,
     }

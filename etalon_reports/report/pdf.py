@@ -16,7 +16,7 @@ from etalon_reports.report.page import print_page
 
 _log = logging.getLogger(__name__)
 
-_SMALLER_SUMMARIES = (0.94, 0.88, 0.82, 0.76, 0.7, 0.62, 0.54)
+_SUMMARY_SCALE = 0.97
 _WITHOUT_PDF = "To do without the PDF, use --format html,xlsx,json."
 _OPTIONS = {"pdf_variant": "pdf/a-3a"}
 
@@ -27,16 +27,15 @@ def draw_pdf(result: Result) -> bytes:
         fonts = weasyprint.text.fonts.FontConfiguration()
         no_fetching = weasyprint.URLFetcher(allowed_protocols=())
 
-        def lay_out(**options: Any) -> Any:
-            page = weasyprint.HTML(string=print_page(result, **options), url_fetcher=no_fetching)
-            return page.render(fonts, **_OPTIONS)
+        def lay_out(html: str) -> Any:
+            return weasyprint.HTML(string=html, url_fetcher=no_fetching).render(fonts, **_OPTIONS)
 
-        document = lay_out()
-        if "categories" not in document.pages[1].anchors:
-            fitting = (
-                s for s in _SMALLER_SUMMARIES if len(lay_out(summary_scale=s, summary_only=True).pages) == 1
-            )
-            document = lay_out(summary_scale=next(fitting, _SMALLER_SUMMARIES[-1]))
+        scale = _SUMMARY_SCALE
+        document = lay_out(print_page(result, scale))
+        while (fullness := _fullness(document.pages[0])) > 1:
+            # Smaller type also wraps less, so the height falls faster than the scale.
+            scale *= fullness**-0.6 - 0.01
+            document.pages[0] = lay_out(print_page(result, scale, len(document.pages))).pages[0]
 
         # Dated by the Result, not the clock, so that the same Result gives the same bytes.
         day = dt.datetime.combine(result.date, dt.time())
@@ -49,6 +48,12 @@ def draw_pdf(result: Result) -> bytes:
             modified=day,
         )
         return document.write_pdf(attachments=[figures], **_OPTIONS)
+
+
+def _fullness(page: Any) -> float:
+    """The summary's height as a share of the room that page 1 has for it."""
+    _, top, _, bottom = page.anchors["summary"]
+    return (page.anchors["summary-end"][3] - top) / (bottom - top)
 
 
 def _load_weasyprint() -> Any:

@@ -63,4 +63,6 @@ def category_table(result: Result) -> CategoryTable:
     # Long names may shrink the type a little; large counts shrink it as far as they must.
     comfortable = max(PAGE_WIDTH / (figures + longest + 1), 0.78)
     font_size = min(0.92, comfortable, PAGE_WIDTH / (figures + min(longest + 1, 14)))
+    spare = min(max(PAGE_WIDTH / font_size - figures - longest - 2, 0) / len(widths), 1.2)
+    widths = {title: narrowest + spare for title, narrowest in widths.items()}
     return CategoryTable(worst_first(result), widths, round(font_size, 3))
