@@ -34,6 +34,15 @@ class Standing:
     def record(self) -> Record | None:
         return self.timeline.newest
 
+    @property
+    def etalon_name(self) -> str | None:
+        return f"{self.etalon} “{self.settings.title}”" if self.settings.title else self.etalon
+
+    @property
+    def figures_are_old(self) -> bool:
+        """Beside a failed or silent model, the last figures must not look like tonight's."""
+        return self.status in ("failed", "stale", "waiting")
+
 
 def worst_first(standings: Iterable[Standing]) -> list[Standing]:
     return sorted(standings, key=lambda standing: (WORST_FIRST.index(standing.status), standing.key))

@@ -58,4 +58,6 @@ def _message(store: Store, news: News, sender: str, pdfs: dict[str, tuple[str, b
     message.add_alternative(render_template("mail/night.html", **context), "html", cte="quoted-printable")
     for name, pdf in pdfs.values():
         message.add_attachment(pdf, "application", "pdf", filename=name)
+    # Folded at 78 characters, a long subject would begin with a space.
+    message.policy = message.policy.clone(max_line_length=120)
     return message

@@ -4,6 +4,7 @@ import logging
 import multiprocessing
 import os
 import threading
+import traceback
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import suppress
 from typing import Any
@@ -90,9 +91,12 @@ def _score_model(store: Store, model: str) -> dict[str, Any]:
 def _cause_of_crash(store: Store, model: str) -> str | None:
     try:
         score_model(store, model)
+    except (EtalonError, OSError) as error:
+        return str(error)
     except Exception as error:
-        # Another library's message might quote a verbatim.
-        return str(error) if isinstance(error, EtalonError | OSError) else f"{type(error).__name__}."
+        # Another library's message might quote a verbatim, so only the place is told.
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        return f"{type(error).__name__} in {frame.filename}, line {frame.lineno}."
     return None
 
 

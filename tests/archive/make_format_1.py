@@ -32,7 +32,7 @@ def make():
             scene.settings('baseline = "2026-03-11.csv"\nmin_weighted_f1 = 0.6')
             scene.run()
             nightly.verify(scene.store, "shop", "main", "2026-03-11.csv", {"beta": 2})
-            erase(scene.store, dt.date(2026, 3, 11))
+            erase(scene.store, dt.date(2026, 3, 12))
         shutil.make_archive(str(FIXTURE.with_suffix("")), "zip", folder, "archive")
 
 

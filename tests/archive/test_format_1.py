@@ -21,7 +21,7 @@ def test_it_lists_and_passes_the_audit(old):
         ("2026-03-12", 180, False, False),
     ]
     found = old.audit(rescore=True)
-    assert (found.damage, found.records, found.rescored) == ([], 5, 4)
+    assert (found.damage, found.records, found.rescored) == ([], 5, 3)
 
 
 def test_a_night_continues_it(old):
