@@ -69,8 +69,8 @@ class Categories:
             # In a swapped row, the "text" is a category's name and the "category" is the text.
             named = marked(found[(found >= 0) & (labels >= _ESTABLISHED)], file.size)
             swapped |= self.totals(file.pairs[named[verbatim_of(file.pairs)]]) > 0
-        for file in predicted:
-            is_verbatim |= file.matcher.are_strangers(keys)
+        for answers in predicted:
+            is_verbatim |= answers.matcher.are_strangers(keys)
         stray = (is_verbatim | swapped) & (labels < _ESTABLISHED)
         if (rare := wordy & (labels < 2)).any():
             # A baseline that gave the same free answer does not make it a category.

@@ -1,5 +1,6 @@
 """The verbatims behind the figures. They go to the HTML page and the workbook, and nowhere else."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -132,16 +133,13 @@ class Examples:
 
     def _examples(self, chosen: Ints) -> list[Example]:
         verbatims, pairs = self._etalon.verbatims, self._pairs
-        scores, margins = (
-            np.where(np.isnan(v[chosen]), None, v[chosen]).tolist() for v in (self._top, self._margin)
-        )
         columns = (
             verbatims.rows[verbatims.first[chosen]].tolist(),
             verbatims.texts_of(chosen),
             self._named(self._actual, chosen),
             self._named(pair(pairs.verbatim[pairs.predicted], pairs.category[pairs.predicted]), chosen),
-            scores,
-            margins,
+            _or_none(self._top[chosen]),
+            _or_none(self._margin[chosen]),
             self._answers.predictions.answered[chosen].tolist(),
         )
         return list(map(Example, *columns))
@@ -151,3 +149,7 @@ class Examples:
         names = [self._names[code] for code in category_of(pairs[spread(starts, ends - starts)[1]]).tolist()]
         cuts = np.cumsum(ends - starts).tolist()
         return [tuple(names[start:end]) for start, end in zip([0, *cuts], cuts, strict=False)]
+
+
+def _or_none(values: Floats) -> list[float | None]:
+    return [None if math.isnan(value) else value for value in values.tolist()]

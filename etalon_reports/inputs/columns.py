@@ -62,16 +62,16 @@ def _roles_in(row: Sequence[str], settings: Settings) -> int:
 
 def find_header(rows: Sequence[Sequence[str]], settings: Settings) -> tuple[int, int]:
     """How much the best row looks like a header (0 is not at all), and its index."""
-    best = (0, 0)
+    best = (0, 0, 0)
     for index, row in enumerate(rows):
         roles = _roles_in(row, settings)
         if roles > 1:
             return 3, index
-        filled = sum(map(bool, row))
+        filled = [at for at, cell in enumerate(row) if cell]
         # A lone known word further down is more likely a category called "text" than a header.
-        if roles and (filled > sum(map(bool, rows[0])) or index == 0 or len(row) > 2):
-            best = max(best, (1 + (filled > 1), index), key=lambda found: found[0])
-    return best
+        if roles and (len(filled) > sum(map(bool, rows[0])) or index == 0 or len(row) > 2):
+            best = max(best, (1 + (len(filled) > 1), filled[-1], -index))
+    return best[0], -best[2]
 
 
 def read_header(name: str, rows: Sequence[Sequence[str]], settings: Settings) -> tuple[int, list[str]]:

@@ -33,7 +33,7 @@ def check_coverage(
     theirs = [clean(text) for text in matcher.stranger_texts]
     ours = _texts(etalon, missing) if theirs else []
     # A wrongly guessed code page may garble too few texts to lower the coverage much.
-    if guessed and _share(ours, theirs, _ascii_part):
+    if guessed and _share(ours, theirs, _ascii_words):
         name, page = guessed[0]
         raise InputError(
             f"{name} is not UTF-8. Read as {page}, some of its texts differ from the other file's in "
@@ -65,7 +65,7 @@ def _cause(predictions: Predictions, ours: list[str], theirs: list[str], setting
         "The texts differ in punctuation or spacing.": lambda text: "".join(
             filter(str.isalnum, text.casefold())
         ),
-        "The texts differ in accented letters and signs: one file has a garbled encoding.": _ascii_part,
+        "The texts differ in accented letters and signs: one file has a garbled encoding.": _ascii_words,
     }
     for cause, simplify in differences.items():
         if _share(ours, theirs, simplify) > 0.3:
@@ -103,5 +103,5 @@ def _share(ours: list[str], theirs: list[str], simplify: Callable[[str], str]) -
     return len(common) / min(len(ours), len(theirs)) if common else 0
 
 
-def _ascii_part(text: str) -> str:
-    return "".join(text.encode("ascii", "ignore").decode().replace("?", "").split())
+def _ascii_words(text: str) -> str:
+    return " ".join(word for word in text.split() if word.isascii() and "?" not in word)

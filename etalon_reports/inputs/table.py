@@ -111,7 +111,7 @@ def flags(booleans: pa.Array) -> Flags:
 
 def batch_from_rows(name: str, rows: Sequence[Sequence[str]], first_row: int, width: int) -> Batch:
     """Rows of any length as columns. A short row ends in empty cells; a long one is an error."""
-    for at in np.flatnonzero(np.fromiter(map(len, rows), int, len(rows)) > width):
+    for at in np.flatnonzero(np.fromiter(map(len, rows), int, len(rows)) > width).tolist():
         if any(cell.strip() for cell in rows[at][width:]):
             raise InputError(
                 f"{name}, row {first_row + at}: it has {len(rows[at])} fields where the header has {width}. "

@@ -119,7 +119,7 @@ class WideReader:
         scores = self._matrix(batch)
         self.probabilities &= in_unit_range(scores)
         offset = sum(rows.size for rows, _ in self.seen)
-        self.seen.append((verbatim, (np.abs(scores) > 0).any(axis=1)))
+        self.seen.append((verbatim, np.count_nonzero(np.abs(scores) > 0, axis=1) > 0))
         row, column = np.nonzero(self._within_reach(scores, verbatim))
         self.parts.append((pair(verbatim[row], self.codes[column]), scores[row, column], row + offset))
 

@@ -48,7 +48,8 @@ class Counts:
         return self.f_beta(1)
 
     def f_beta(self, beta: float) -> Floats:
-        return ratio((1 + beta**2) * self.tp, (1 + beta**2) * self.tp + beta**2 * self.fn + self.fp)
+        hits = self.tp * np.float64(1 + beta**2)
+        return ratio(hits, hits + beta**2 * self.fn + self.fp)
 
     def weighted(self, figure: Floats) -> Floats:
         return ratio(_sum(figure * self.total), self.total.sum(axis=-1))

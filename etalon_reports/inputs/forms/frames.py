@@ -35,8 +35,10 @@ def read_parquet(name: str, path: Path) -> Table:
     def blocks() -> Iterator[pa.RecordBatch]:
         try:
             with pq.ParquetFile(path, pre_buffer=False, buffer_size=limits.MB) as file:
-                yield from file.iter_batches(_batch_rows(len(schema)), use_threads=False)
-        except (pa.ArrowException, OSError):
+                for block in file.iter_batches(_batch_rows(len(schema)), use_threads=False):
+                    block.validate(full=True)
+                    yield block
+        except (pa.ArrowException, OSError, ValueError):
             raise damaged from None
 
     if any("struct<" in str(kind) for kind in schema.types):

@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import filterfalse, islice
 
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import limits
@@ -11,7 +12,7 @@ from etalon_reports.inputs.forms.unpack import Content
 # What spreadsheets and editors write. Left to choose among all encodings, chardet takes
 # a short French file for DOS Greek.
 _ENCODINGS = [
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman"),
+    *("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman"),
     *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
     *("gb18030", "big5hkscs"),
 ]
@@ -29,11 +30,12 @@ class Text:
 
     def guessed_encoding(self) -> str | None:
         """A code page leaves no mark in a file, so it is only ever a guess."""
-        return None if not self._found or self._found.startswith("utf") else self._found
+        return None if self._given or not self._found or self._found.startswith("utf") else self._found
 
     def blocks(self) -> Iterator[bytes]:
         decoder, line = None, 1
-        for block in self.content.blocks():
+        for at, block in enumerate(self.content.blocks()):
+            block = block if at else block.removeprefix(codecs.BOM_UTF8)
             # ASCII reads the same in every code page, so the first block with more in it decides.
             if decoder is None and (encoding := self._encoding(block)):
                 decoder = codecs.getincrementaldecoder(encoding)()
@@ -45,7 +47,7 @@ class Text:
                     f"{self.name}, line {line}: this is not {encoding} text, as the lines before it are. "
                     "Save the whole file as UTF-8, or name its encoding with --encoding."
                 ) from None
-            yield decoded if line > 1 else decoded.removeprefix(codecs.BOM_UTF8)
+            yield decoded
             line += block.count(b"\n")
         if decoder and decoder.getstate()[0]:
             raise InputError(f"{self.name} ends in the middle of a character. Save or upload it again.")
@@ -67,13 +69,19 @@ class Text:
             yield rest + b"\n"
 
     def _encoding(self, block: bytes) -> str | None:
-        if self._given or self._found or (block.isascii() and b"\0" not in block[:64]):
-            return self._given or self._found
+        wide = b"\0" in block[:64]  # UTF-16 or UTF-32
+        if self._found or (block.isascii() and not wide):
+            return self._found
         import chardet
 
-        self._found = chardet.detect(
-            block, max_bytes=len(block), include_encodings=_ENCODINGS, compat_names=False
+        # Plain ASCII lines say nothing about a code page, and would drown the few that do.
+        lines = islice(filterfalse(bytes.isascii, block.split(b"\n")), 500)
+        telling = block if wide else b"\n".join(lines)
+        found = chardet.detect(
+            telling, max_bytes=len(telling), include_encodings=_ENCODINGS, compat_names=False
         )["encoding"]
+        # The setting is for the files that need it: the others of the same run may be Unicode.
+        self._found = found if found and found.startswith("utf") else self._given or found
         if not self._found:
             raise InputError(
                 f"{self.name} is not a table in any form that can be read. "

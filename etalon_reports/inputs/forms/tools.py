@@ -48,7 +48,7 @@ def azure_results(document: Any) -> list[Record]:
 
 
 def azure(name: str, results: list[Record]) -> Table:
-    answers = [
+    answers: list[Record] = [
         {
             "ID": str(document.get("id")),
             "PREDICTED": document.get("class", document.get("classes", NO_ANSWER)),

@@ -29,7 +29,7 @@ class Content:
         self.packed = False
         self.start = next(self.blocks(size=8), b"")
 
-    def blocks(self, size: int = BLOCK) -> Iterator[bytes]:
+    def blocks(self, size: int | None = None) -> Iterator[bytes]:
         packed_size, total = self.path.stat().st_size, 0
         if packed_size > limits.FILE_BYTES:
             raise too_large(self.name, limits.FILE_BYTES)
@@ -37,7 +37,7 @@ class Content:
             with self.path.open("rb") as file:
                 stream = self._unpacked(file)
                 self.packed = stream is not file
-                while block := stream.read(size):
+                while block := stream.read(size or BLOCK):
                     total += len(block)
                     projected = total * packed_size / file.tell() if total > _ENOUGH_TO_PROJECT else 0
                     if total > limits.FILE_BYTES or projected > 1.1 * limits.FILE_BYTES:

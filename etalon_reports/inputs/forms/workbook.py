@@ -3,11 +3,20 @@
 import datetime as dt
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import limits
@@ -25,11 +34,13 @@ def read(name: str, path: Path, settings: Settings) -> Table:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         sheets = [
-            book.get_sheet_by_name(sheet.name)
+            book.get_sheet_by_name(sheet.name, load_merged_cells=True)
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
         ]
-    except (CalamineError, zipfile.BadZipFile):
+    except InputError:
+        raise
+    except (CalamineError, zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError):
         raise InputError(
             f"{name} cannot be opened as a workbook: it is damaged or has a password. {_AS_CSV}"
         ) from None
@@ -43,7 +54,10 @@ def read(name: str, path: Path, settings: Settings) -> Table:
     rows = _rows(tables[0]) if tables else []
     index, header = read_header(name, rows[:HEAD_ROWS], settings)
     # A category merged down over several rows is the category of each.
-    for (top, left), (bottom, _) in tables[0].merged_cell_ranges or ():
+    merged = None
+    with suppress(MergedCellsNotSupported):  # in OpenDocument
+        merged = tables[0].merged_cell_ranges
+    for (top, left), (bottom, _) in merged or ():
         for row in rows[top + 1 : bottom + 1] if top > index and left < len(header) else ():
             row[left] = rows[top][left]
     batches = [

@@ -1,0 +1,183 @@
+"""Bad input gets a message that names the cause and the way out, and quotes no verbatim."""
+
+import gzip
+import io
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+ROWS = [
+    ("Food", "The soup, sadly, was cold"),
+    ("Food", "Stale bread at café 9"),
+    ("Room", "A noisy fan all night"),
+]
+
+
+def table(header="CATEGORY,TEXT", row='{0},"{1}"', change=str):
+    return "\n".join(
+        [header, *(row.format(label, change(text), at) for at, (label, text) in enumerate(ROWS)), ""]
+    )
+
+
+GOOD, WITH_IDS = table(), {"header": "CATEGORY,TEXT,ID", "row": '{0},"{1}",{2}'}
+SCORED = table("CATEGORY,TEXT,SCORE", '{0},"{1}",0.{2}5')
+CASES = {
+    "lower-cased": (GOOD, table(change=str.lower), "", ["letter case"]),
+    "cut short": (GOOD, table(change=lambda text: text[:12] + "..."), "", ["cut short"]),
+    "no punctuation": (GOOD, table(change=lambda text: text.replace(" ", " - ")), "", ["punctuation"]),
+    "garbled": (GOOD, table(change=lambda text: text.encode().decode("cp1252")), "", ["garbled"]),
+    "IDs would do": (table(**WITH_IDS), table(**WITH_IDS, change=len), "", ["--match id"]),
+    "no-topic rows left out": (GOOD + ",Hello\n", GOOD, "--multi-topic --empty no-topic", ["no topic"]),
+    "swapped etalon": (table("TEXT,CATEGORY"), GOOD, "", ["etalon.csv", "swapped"]),
+    "swapped predictions": (GOOD, table("TEXT,CATEGORY"), "", ["predictions.csv", "swapped"]),
+    "no header": (table(""), GOOD, "", ["etalon.csv", "header row is missing"]),
+    "no header, and a category called text": ("text,noisy fan\n" + table(""), GOOD, "", ["etalon.csv"]),
+    "header sorted into the rows": ("Food,cold soup\n" + GOOD, GOOD, "", ["header is in row 2"]),
+    "header again, reordered": (GOOD + "TEXT,CATEGORY\n", GOOD, "", ["row 5", "another order"]),
+    "empty": ("\n", GOOD, "", ["etalon.csv is empty"]),
+    "header alone": (GOOD, "TEXT,CATEGORY", "", ["predictions.csv", "no rows"]),
+    "two text columns": (GOOD, table("label,text,verbatim"), "", ["text and verbatim", "--text-column"]),
+    "misspelt column": (GOOD, GOOD, "--category-column CATEGROY", ["Did you mean CATEGORY?"]),
+    "too many fields": (
+        GOOD + '\nRoom,"two\nlines"\nRoom,soup, again\n',
+        GOOD,
+        "",
+        ["etalon.csv, row 7", "3 fields"],
+    ),
+    "unclosed quotation mark": (GOOD + 'Room,"soup\nRoom,fan\n', GOOD, "", ["row 5", "quotation mark"]),
+    "closed by a later row's": (GOOD + 'Room,"soup\nRoom,"a fan"\n', GOOD, "", ["row 5", "quotation mark"]),
+    "mixed encodings": (
+        (GOOD + "Room,é\n" * 600).encode() + b"Room,caf\xe9 soup\n",
+        GOOD,
+        "",
+        ["line 605", "UTF-8"],
+    ),
+    "cut-off gzip": (GOOD, gzip.compress(GOOD.encode())[:-9], "", ["predictions.csv", "cut short"]),
+    "broken JSON line": (GOOD, '{"text": "soup", "label": "a"}\n{"text": "soup\n', "", ["line 2", "JSON"]),
+    "pipes": (GOOD + "Food|Room,soup\n", GOOD, "", ["row 5", "--multi-topic"]),
+    "many conflicts": (GOOD + table("", 'Pool,"{1}"'), GOOD, "", ["--multi-topic"]),
+    "many unscored answers": (GOOD, table(row='Food|Room,"{1}"'), "", ["predictions.csv", "--multi-topic"]),
+    "another separator": (GOOD + "Food;Room,soup\n", GOOD, "--multi-topic", ["row 5", '--separator ";"']),
+    "placeholders": (GOOD, table(row='LABEL_{2},"{1}"'), "", ["LABEL_0", "[rename]"]),
+    "placeholder columns": (
+        GOOD,
+        table("TEXT,LABEL_0,LABEL_1", '"{1}",0.3,0.7'),
+        "",
+        ["LABEL_1", "[rename]"],
+    ),
+    "free answers": (GOOD, table(row='"It says: {1}","{1}"'), "", ["[rename]"]),
+    "answers under an odd name": (
+        GOOD,
+        table("CATEGORY,TEXT,v2", '{0},"{1}",Room'),
+        "",
+        ["v2", "--predicted-column"],
+    ),
+    "scores under odd names": (
+        GOOD,
+        table("CATEGORY,TEXT,0,1", '{0},"{1}",0.3,0.7'),
+        "",
+        ["--predicted-column"],
+    ),
+    "only the truth": (GOOD, table("y_true,text"), "", ["--predicted-column"]),
+    "no predictions": (GOOD, None, "", ["no predictions"]),
+    "the etalon twice": (GOOD, Path("etalon.csv"), "", ["no predictions"]),
+    "one column for both": (GOOD, None, "--predicted-column CATEGORY", ["no predictions"]),
+    "records in cells": (
+        GOOD,
+        table(row="\"[{{'label': 'Food', 'score': 0.1}}]\",\"{1}\""),
+        "",
+        ["row 2", "JSON"],
+    ),
+    "a word for a score": (GOOD, SCORED.replace("0.15", "high"), "", ["row 3", "not a number"]),
+    "a missing score": (GOOD, SCORED.replace("0.15", ""), "", ["row 3", "no score"]),
+    "percentages": (GOOD, SCORED.replace(",0.", ","), "--multi-topic", ["--threshold", "percentages"]),
+    "a threshold in percent": (GOOD, SCORED, "--threshold 50", ["0.5"]),
+    "a threshold without scores": (GOOD, GOOD, "--threshold 0.5", ["predictions.csv", "no scores"]),
+    "a count without scores": (GOOD, GOOD, "--multi-topic --categories-count 2", ["no scores"]),
+    "a count in single-topic": (GOOD, SCORED, "--categories-count 2", ["does nothing", "--multi-topic"]),
+    "no-topic in single-topic": (GOOD, GOOD, "--empty no-topic", ["does nothing"]),
+    "a gate without a baseline": (GOOD, GOOD, "--fail-if-worse", ["--baseline"]),
+    "a gate in percent": (GOOD, GOOD, "--min-weighted-f1 80", ["min_weighted_f1", "0.8"]),
+    "unequal rows": (GOOD, "PREDICTED\nFood\n", "--match row", ["has 3 rows", "has 1"]),
+    "rows in another order": (
+        GOOD,
+        "CATEGORY,TEXT\n" + "".join(GOOD.splitlines(True)[:0:-1]),
+        "--match row",
+        ["same order"],
+    ),
+    "one ID for two texts": (
+        table("CATEGORY,TEXT,ID", '{0},"{1}",7'),
+        "ID,CATEGORY\n7,Food\n",
+        "",
+        ["ID", "row 2"],
+    ),
+    "slice by text": (GOOD, GOOD, "--slice text", ["--slice"]),
+    "no such file": (Path("nowhere.csv"), GOOD, "", ["nowhere.csv does not exist"]),
+    "no such format": (GOOD, GOOD, "--format docx", ["docx", "xlsx"]),
+    "out is a file": (GOOD, GOOD, "--out etalon.csv", ["cannot be written"]),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_message(score, case):
+    etalon, predictions, options, words = CASES[case]
+    message = score(etalon, predictions, options).refused(*words).lower()
+    assert not [word for word in ("soup", "bread", "noisy") if word in message]
+
+
+def bomb(start, filling):
+    """About 16 GB in a few megabytes: gzip members may simply follow one another."""
+    return gzip.compress(start) + gzip.compress(filling * (2**24 // len(filling))) * 1000
+
+
+def far_cell():
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1000000"] = "TEXT", "stray"
+    book.save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def huge_workbook():
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("[Content_Types].xml", "")
+        with archive.open("xl/sharedStrings.xml", "w") as part:
+            part.writelines([b" " * 2**20] * 501)
+    return buffer.getvalue()
+
+
+TOO_MUCH = {
+    "categories": (
+        lambda: ("CATEGORY,TEXT\n" + "".join(f"c{at},text {at}\n" for at in range(200_000))).encode(),
+        "5,000",
+    ),
+    "columns": (lambda: ("CATEGORY,TEXT," + ",".join(map(str, range(9000)))).encode(), "5,000"),
+    "one text": (lambda: b"CATEGORY,TEXT\na," + b"x" * 2**21, "1 MB"),
+    "one line": (lambda: bomb(b"CATEGORY,TEXT\na,", b"x"), "1 MB"),
+    "one open quotation": (lambda: bomb(b'CATEGORY,TEXT\na,"', b"x\n"), "quotation mark"),
+    "unpacked": (lambda: bomb(b"CATEGORY,TEXT\n", b"a," + b"x" * 60 + b"\n"), "10 GB"),
+    "JSON": (lambda: gzip.compress(b'[{"a":') + gzip.compress(b" " * 2**24) * 20, "250 MB"),
+    "workbook": (huge_workbook, "500 MB"),
+    "cells": (far_cell, "XFD1000000"),
+}
+CAPPED = """
+import resource, sys
+resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
+from etalon_reports.cli import main
+main()
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps on memory differ elsewhere")
+@pytest.mark.parametrize("what", TOO_MUCH)
+def test_past_a_limit_the_refusal_is_cheap(tmp_path, what):
+    content, limit = TOO_MUCH[what]
+    (tmp_path / "big").write_bytes(content())
+    done = subprocess.run(
+        [sys.executable, "-c", CAPPED, "evaluate", "big"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert (done.returncode, limit in done.stderr) == (2, True), done.stderr

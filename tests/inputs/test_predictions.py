@@ -1,0 +1,148 @@
+"""Shapes of predictions, other tools' layouts, and the ways to match them."""
+
+import json
+
+import pytest
+
+ETALON = "ID,CATEGORY,TEXT\n1,Food,cold soup\n2,Room,noisy fan\n3,Room,thin walls\n"
+# The third is wrong.
+COUNTS = {"Food": [1, 1, 1, 0], "Room": [1, 1, 0, 1]}
+TEXTS, SAID = ["cold soup", "noisy fan", "thin walls"], ["Food", "Room", "Food"]
+
+
+def table(header, *columns):
+    return header + "\n" + "".join(",".join(map(str, row)) + "\n" for row in zip(*columns, strict=True))
+
+
+def lines(records):
+    return "\n".join(map(json.dumps, records))
+
+
+def ranked(label="label", score="score"):
+    return [
+        [{label: name, score: 0.8 if name == said else 0.2} for name in ("Room", "Food")] for said in SAID
+    ]
+
+
+def azure(documents, errors=()):
+    return json.dumps({"tasks": {"items": [{"results": {"documents": documents, "errors": list(errors)}}]}})
+
+
+TRUTH, FOOD, ROOM = ["Food", "Room", "Room"], [0.9, 0.2, 0.6], [0.1, 0.8, 0.4]
+AZURE = [{"id": str(at + 1), "class": row} for at, row in enumerate(ranked("category", "confidenceScore"))]
+COMPREHEND = [
+    {"File": "a.txt", "Line": str(at), "Classes": row} for at, row in enumerate(ranked("Name", "Score"))
+]
+BY_TEXT_OR_ID = {
+    "usual other names": table("sentence,y_true,y_pred", TEXTS, TRUTH, SAID),
+    "a label beside the truth": table("text,actual,label", TEXTS, TRUTH, SAID),
+    "the etalon with a column added": table("CATEGORY,TEXT,prediction", TRUTH, TEXTS, SAID),
+    "the etalon with scores added": table("CATEGORY,TEXT,Food,Room", TRUTH, TEXTS, FOOD, ROOM),
+    "prefixed scores": table("TEXT,prob_Food,prob_Room,is_new", TEXTS, FOOD, ROOM, [1, 1, 1]),
+    "index, ID and timing": table(
+        ",id,TEXT,Food,Room,ms", [0, 1, 1], [1, 0, 1], TEXTS, FOOD, ROOM, [1, 9, 1]
+    ),
+    "percent signs": table("TEXT,Food,Room", TEXTS, ["90%", "20 %", "60%"], ["10%", "80%", ""]),
+    "logits": table("TEXT,Food,Room", TEXTS, [3, -2, -1], [-3, 2, -4]),
+    "IDs as floats": table("id,label", [3.0, 2.0, 1.0], SAID[::-1]),
+    "Hugging Face with text": lines(
+        {"text": t, "label": s, "score": 0.7} for t, s in zip(TEXTS, SAID, strict=True)
+    ),
+    "zero-shot": lines(
+        {"sequence": t, "labels": ["Room", "Food"], "scores": [r, f]}
+        for t, r, f in zip(TEXTS, ROOM, FOOD, strict=True)
+    ),
+    "nested answers": lines(
+        {"text": t, "label": "Room", "output": r} for t, r in zip(TEXTS, ranked(), strict=True)
+    ),
+    "scores by name": lines(
+        {"text": t, "scores": {"Food": f, "Room": 1 - f}} for t, f in zip(TEXTS, FOOD, strict=True)
+    ),
+    "Azure": azure(AZURE[::-1]),
+}
+BY_ROW = {
+    "one column": table("PREDICTED", SAID),
+    "a JSON list": json.dumps(SAID),
+    "Hugging Face": json.dumps([{"label": said, "score": 0.7} for said in SAID]),
+    "Hugging Face, all scores": json.dumps(ranked()),
+    "Hugging Face, as lines": lines(ranked()),
+    "Comprehend": lines([COMPREHEND[1], COMPREHEND[0], COMPREHEND[2]]),
+    "fastText predict": "".join(f"__label__{said}\n" for said in SAID),
+    "fastText predict-prob": "".join(f"__label__Other 1e-05 __label__{said} 1.00001\n" for said in SAID),
+}
+
+
+@pytest.mark.parametrize("layout", BY_TEXT_OR_ID)
+def test_by_text_or_id(score, layout):
+    assert score(ETALON, BY_TEXT_OR_ID[layout]).counts == COUNTS
+
+
+@pytest.mark.parametrize("layout", BY_ROW)
+def test_by_row_only_when_asked(score, layout):
+    score(ETALON, BY_ROW[layout]).refused("--match row")
+    assert score(ETALON, BY_ROW[layout], "--match row").counts == COUNTS
+
+
+@pytest.mark.parametrize(
+    ("predictions", "missing"),
+    [
+        ("__label__Food 0.9\n\n__label__Room 0.9\n", 0),
+        ('PREDICTED\nFood\n""\nRoom\n', 0),
+        (lines([COMPREHEND[0], COMPREHEND[1] | {"Line": "2"}]), 1),
+        (azure([AZURE[0], AZURE[1] | {"id": "3"}], [{"id": "2", "error": {"code": "InvalidDocument"}}]), 1),
+    ],
+)
+def test_a_gap_does_not_shift_the_rows(score, predictions, missing):
+    outcome = score(ETALON, predictions, "--match row --min-coverage 0.5")
+    assert outcome.counts == {"Food": [1, 2, 0, 0], "Room": [1, 1, 0, 1]}
+    assert outcome.result["data"]["missing_predictions"] == missing
+
+
+def test_wide_scores_in_the_etalons_own_file(score):
+    assert score(table("CATEGORY,TEXT,Food,Room", TRUTH, TEXTS, FOOD, ROOM)).counts == COUNTS
+
+
+def test_a_wide_category_that_the_etalon_lacks_can_win(score):
+    outcome = score(ETALON, table("TEXT,Food,Room,Pool", TEXTS, [0.9, 0, 0.1], [0.1, 0, 0.2], [0, 0, 0.7]))
+    assert outcome.counts == {"Food": [1, 2, 0, 0], "Pool": [0, 2, 1, 0], "Room": [0, 1, 0, 2]}
+
+
+def test_wide_categories_may_be_called_like_columns(score):
+    etalon = ETALON.replace("Food", "text").replace("Room", "label")
+    assert score(etalon, table("TEXT,text,label", TEXTS, FOOD, ROOM)).counts["label"] == COUNTS["Room"]
+
+
+def test_one_score_column(score):
+    predictions = table("TEXT,Food", TEXTS, [0.9, 0, 0.6])
+    score(ETALON, predictions, "--threshold 0.5").refused("--fallback")
+    assert score(ETALON, predictions, "--threshold 0.5 --fallback Room").counts == COUNTS
+
+
+def test_a_column_option_is_tried_first_on_every_file(score):
+    predictions = table("body,TEXT,mine", TEXTS, "xyz", SAID)
+    assert score(ETALON, predictions, "--text-column body --predicted-column mine").counts == COUNTS
+
+
+@pytest.mark.parametrize(
+    ("said", "rename"),
+    [
+        (["LABEL_0", "LABEL_1", "LABEL_0"], 'LABEL_0 = "Food"\nlabel_1 = "Room"'),
+        (["Room", "Food", "Room"], 'Room = "Food"\nFood = "Room"'),
+    ],
+)
+def test_rename(score, said, rename):
+    assert score(ETALON, table("TEXT,CATEGORY", TEXTS, said), settings=f"[rename]\n{rename}").counts == COUNTS
+
+
+@pytest.mark.parametrize(
+    "etalon",
+    [
+        "__label__Food __label__Room cold soup in bed\n\nno signal __label__Wifi\n",
+        "id,text,label,Comments\n1,cold soup in bed,Food#Room,\n2,no signal,Wifi,\n3,later,,\n",
+        '[{"text": "cold soup in bed", "topic": {"choices": ["Food", "Room"]}},'
+        '{"text": "no signal", "topic": "Wifi"}]',
+    ],
+)
+def test_etalons_from_other_tools(score, etalon):
+    outcome = score(etalon, "TEXT,CATEGORY\ncold soup in bed,Food\nno signal,Wifi\n", "--multi-topic")
+    assert outcome.counts == {"Food": [1, 1, 0, 0], "Room": [0, 1, 0, 1], "Wifi": [1, 1, 0, 0]}

@@ -1,0 +1,34 @@
+import pytest
+
+ETALON = "CATEGORY,TEXT\na,one\nb,two\n"
+SCORED = "TEXT,CATEGORY,SCORE\none,a,0.4\ntwo,b,0.8\n"
+
+
+def test_options_beat_the_etalons_table_which_beats_the_file(score):
+    file = 'threshold = 0.1\nbeta = 2\nrecipients = ["a@example.org"]\n'
+    file += '[etalons.etalon]\nthreshold = 0.5\ntitle = "Main"\n'
+    result = score(ETALON, SCORED, settings="\ufeff" + file).result
+    assert (result["etalon_title"], result["settings"]["threshold"], result["settings"]["beta"]) == (
+        "Main",
+        0.5,
+        2,
+    )
+    assert "example.org" not in str(result)
+    assert score(ETALON, SCORED, "--threshold 0.9", settings=file).result["settings"]["threshold"] == 0.9
+
+
+@pytest.mark.parametrize(
+    ("file", "words"),
+    [
+        ("treshold = 0.5", "Did you mean threshold?"),
+        ("multi-topic = true", "Did you mean multi_topic?"),
+        ("[etalons.other]\ntitel = 'x'", "[etalons.other]"),
+        ("threshold = nan", "finite"),
+        ("title = Main", "line 1"),
+        ("recipients = ['a@example.org, b@example.org']", "one plain address"),
+        ("[rename]\nx = 'a'\nmin_weighted_f1 = 0.9", "Move it above"),
+        ("encoding = 'klingon'", "encoding"),
+    ],
+)
+def test_bad_settings(score, file, words):
+    score(ETALON, SCORED, settings=file).refused("settings.toml", words)
