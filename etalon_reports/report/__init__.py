@@ -3,8 +3,10 @@
 Example texts travel beside the Result and reach only the page and the workbook.
 """
 
+import gc
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from etalon_reports.errors import InputError
@@ -21,6 +23,19 @@ FORMATS = ("html", "pdf", "xlsx", "json")
 _log = logging.getLogger(__name__)
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rendering makes many objects that stay alive, so looking for garbage among them wastes time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def render(result: Result, examples: "Examples", formats: Iterable[str] = FORMATS) -> dict[str, bytes]:
     """The files of a report, by name. A slow library is loaded only if its format is asked for."""
     wanted = set(formats)

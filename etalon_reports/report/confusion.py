@@ -74,8 +74,10 @@ class Matrix:
         """The map's largest mistakes, if their counts fit in a cell. Equal counts go in or out together."""
         wrong = sorted((s for s in self.squares.values() if s.shade), key=lambda s: -s.count)
         floor = wrong[_MOST_MAP_COUNTS].count if len(wrong) > _MOST_MAP_COUNTS else 0
-        digits = self.layout.cell_width / 0.46
-        return [s for s in wrong if s.count > floor and len(str(s.count)) <= digits]
+        too_long = [s for s in wrong if len(str(s.count)) * 0.46 > self.layout.cell_width]
+        if any(s.column < len(self.categories) for s in too_long):
+            return []
+        return [s for s in wrong[len(too_long) :] if s.count > floor]
 
 
 def confused_pairs(cells: Sequence[Cell]) -> list[Pair]:
@@ -107,9 +109,7 @@ def matrix(result: Result, pairs: list[Pair]) -> Matrix:
     columns: list[int | Extra] = [*range(len(shown)), *extras]
 
     worst = max((count for (row, column), count in counts.items() if column not in (row, "other")), default=0)
-    limits = (
-        sorted({math.ceil(worst * (step / _SHADES) ** 2) for step in range(1, _SHADES + 1)}) if worst else []
-    )
+    limits = _shade_limits(worst, shown)
     squares, totals = {}, [0] * len(columns)
     for (row, key), count in counts.items():
         at = key if isinstance(key, int) else columns.index(key)
@@ -120,6 +120,12 @@ def matrix(result: Result, pairs: list[Pair]) -> Matrix:
     return Matrix(
         not layout, shown, extras, squares, totals, limits, layout or _map_layout(shown, len(columns))
     )
+
+
+def _shade_limits(worst: int, shown: list[Category]) -> list[int]:
+    """Mistakes that are few beside a usual category's size stay pale, even when they are the worst."""
+    deepest = max(worst, 0.15 * sorted(c.total for c in shown)[len(shown) // 2], 1)
+    return sorted({math.ceil(deepest * (step / _SHADES) ** 2) for step in range(1, _SHADES + 1)})
 
 
 def _most_confused(result: Result, pairs: list[Pair]) -> list[Category]:

@@ -1,7 +1,6 @@
 """The PDF: the print page drawn by WeasyPrint as tagged PDF/A-3, with result.json inside."""
 
 import datetime as dt
-import gc
 import io
 import logging
 import unicodedata
@@ -22,7 +21,7 @@ _OPTIONS = {"pdf_variant": "pdf/a-3a"}
 
 
 def draw_pdf(result: Result) -> bytes:
-    with _collector_paused(), _missing_glyphs_reported():
+    with _missing_glyphs_reported():
         weasyprint = _load_weasyprint()
         fonts = weasyprint.text.fonts.FontConfiguration()
         no_fetching = weasyprint.URLFetcher(allowed_protocols=())
@@ -74,18 +73,6 @@ def _load_weasyprint() -> Any:
             f"On macOS: brew install --cask font-inter. {_WITHOUT_PDF}"
         ) from None
     return weasyprint
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Layout makes many objects that all stay alive, so looking for garbage among them is wasted time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 # Excel allows 32,767 UTF-16 units in a cell.
@@ -34,14 +35,16 @@ class Column:
 class Sheets:
     def __init__(self, book: Any) -> None:
         self._book = book
-        self._styles = {name: book.add_format({"valign": "top"} | style) for name, style in _STYLES.items()}
+        self._format = cache(
+            lambda style, align: book.add_format({"valign": "top", "align": align} | _STYLES[style])
+        )
 
     def facts(self, name: str, rows: Iterable[tuple[str, Any, str]]) -> None:
         """A label, a value and the value's style on each row."""
         sheet = self._sheet(name, [Column("Item", "text", 30), Column("Value", "text", 68)])
         for row, (label, value, style) in enumerate(rows, 1):
             self._write(sheet, row, 0, label, "text")
-            self._write(sheet, row, 1, value, style)
+            self._write(sheet, row, 1, value, style, "left")
 
     def table(
         self, name: str, columns: Sequence[Column], rows: Iterable[Sequence[Any]], note: str = ""
@@ -83,18 +86,18 @@ class Sheets:
             self._write(sheet, top, at, column.title, "heading")
         return sheet
 
-    def _write(self, sheet: Any, row: int, at: int, value: Any, style: str) -> None:
+    def _write(self, sheet: Any, row: int, at: int, value: Any, style: str, align: str = "general") -> None:
         if value is None or value == "":
             return
         if not isinstance(value, str):
             if style == "ratio" and (0 < abs(value) < 0.0005 or 0.9995 <= value < 1):
                 style = "fine"
-            sheet.write(row, at, value, self._styles[style])
+            sheet.write(row, at, value, self._format(style, align))
         elif (text := _fitted(value)).startswith("<r>") and text.endswith("</r>"):
             # XlsxWriter would take such a string for ready-made XML; in pieces it is escaped.
-            sheet.write_rich_string(row, at, text[0], text[1], text[2:], self._styles[style])
+            sheet.write_rich_string(row, at, text[0], text[1], text[2:], self._format(style, align))
         else:
-            sheet.write_string(row, at, text, self._styles[style])
+            sheet.write_string(row, at, text, self._format(style, align))
 
 
 def _fitted(text: str) -> str:

@@ -22,7 +22,11 @@ def _environment() -> Environment:
         # Compiling the templates takes longer than scoring a usual etalon, so it is done once a machine.
         bytecode_cache=FileSystemBytecodeCache(pattern=f"etalon-reports-{__version__}-%s"),
     )
-    environment.filters |= numbers.FILTERS | {"user_text": names.user_text, "isolate": names.isolate}
+    environment.filters |= numbers.FILTERS | {
+        "user_text": names.user_text,
+        "isolate": names.isolate,
+        "labels": names.labels,
+    }
     environment.globals["trend_chart"] = charts.trend_chart
     return environment
 

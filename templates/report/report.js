@@ -17,6 +17,17 @@ function element(tag, className, ...children) {
   return made;
 }
 
+let sorted = rows;
+function showRows() {
+  const plain = (words) => words.toLowerCase().replaceAll("_", " ").trim();
+  const wanted = plain(document.getElementById("filter").value);
+  const shown = sorted.filter((row) => [row.cells[0], row.lastElementChild].some((cell) => plain(cell.textContent).includes(wanted)));
+  table.tBodies[0].replaceChildren();
+  table.tBodies[0].append(...shown);
+  const counts = { shown: thousands(shown.length), total: thousands(rows.length) };
+  document.getElementById("filtered").textContent = wanted && say("filtered", counts);
+}
+
 function sortBy(heading) {
   const column = heading.cellIndex;
   const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
@@ -27,18 +38,8 @@ function sortBy(heading) {
   keyed.sort(([a], [b]) => (words ? sign * collator.compare(a, b) : isNaN(a) - isNaN(b) || sign * (a - b)));
   headings.forEach((other) => other.removeAttribute("aria-sort"));
   heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-  table.tBodies[0].replaceChildren();
-  table.tBodies[0].append(...keyed.map(([, row]) => row));
-}
-
-function filterBy(text) {
-  const plain = (words) => words.toLowerCase().replaceAll("_", " ").trim();
-  const wanted = plain(text);
-  for (const row of rows) {
-    row.hidden = ![row.cells[0], row.lastElementChild].some((cell) => plain(cell.textContent).includes(wanted));
-  }
-  const shown = thousands(rows.filter((row) => !row.hidden).length);
-  document.getElementById("filtered").textContent = wanted && say("filtered", { shown, total: thousands(rows.length) });
+  sorted = keyed.map(([, row]) => row);
+  showRows();
 }
 
 let examples;
@@ -145,7 +146,8 @@ document.addEventListener("click", ({ target }) => {
   else if (cell) showCell(cell);
   else if (part) showCategory(parseInt(part), [part.split(" ")[1]]);
   else if (target.closest("#category-table th")) sortBy(target.closest("th"));
+  else if (target.id === "show-all") table.classList.add("all");
   else if (target === dialog || target.id === "verbatims-close") dialog.close();
 });
-document.getElementById("filter").addEventListener("input", ({ target }) => filterBy(target.value));
+document.getElementById("filter").addEventListener("input", showRows);
 document.querySelector(".tools").hidden = false;

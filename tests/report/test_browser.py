@@ -46,6 +46,16 @@ def test_the_table_sorts_and_filters(visit, shop):
     expect(page.locator(f"{NAMES}:visible")).to_have_text(["Staff"])
 
 
+def test_a_long_table_opens_short_but_filters_every_row(visit, score, synthetic_rows):
+    page = visit(score(synthetic_rows([f"c{i:03}" for i in range(320)], each=2, right=1)))
+    expect(page.locator(f"{NAMES}:visible")).to_have_count(300)
+    page.get_by_role("searchbox").fill("c319")
+    expect(page.locator(f"{NAMES}:visible")).to_have_text(["c319"])
+    page.get_by_role("searchbox").clear()
+    page.get_by_role("button", name="Show the remaining").click()
+    expect(page.locator(f"{NAMES}:visible")).to_have_count(320)
+
+
 def test_a_cell_shows_its_verbatims_the_most_confident_first(visit, shop):
     page = visit(shop)
     page.locator(".matrix").get_by_role("button", name="3").first.click()

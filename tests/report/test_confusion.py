@@ -18,6 +18,11 @@ def test_a_small_matrix_is_a_table_with_totals(shop):
     assert table.column_totals == [22, 11, 17]
 
 
+def test_a_few_mistakes_among_many_verbatims_stay_pale(score, synthetic_rows):
+    rows = [*synthetic_rows(["A", "B"], each=1000, right=1), ("one", "A", "B"), ("two", "A", "B")]
+    assert matrix_of(score(rows)).squares[0, 1].shade == 1
+
+
 def test_a_map_puts_confused_categories_side_by_side(score, synthetic_rows):
     rows = synthetic_rows([f"c{i:02}" for i in range(30)], right=1)
     result = score([*rows, ("one", "c03", "c27"), ("two", "c27", "c11")])
