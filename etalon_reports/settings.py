@@ -23,7 +23,7 @@ def _encoding(value: str) -> str:
 
 
 def _address(value: str) -> str:
-    if not re.fullmatch(r"[^\s@,;<>\"()]+@[^\s@,;<>\"()]+", value):
+    if not re.fullmatch(r"[\w.!#$%&'*+/=^`{|}~-]+@[\w.-]+", value):
         raise ValueError('write one plain address for each recipient, as in ["a@example.org"]')
     return value
 

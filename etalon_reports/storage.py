@@ -87,8 +87,10 @@ class Store:
 
     def read(self, path: str) -> bytes | None:
         """A small file's content, or None if there is no such file."""
+        # s3fs would otherwise spend a request on asking for the size.
+        extra = {"max_concurrency": 1} if self._is_s3 else {}
         try:
-            return self._fs.cat_file(self._full(path))
+            return self._fs.cat_file(self._full(path), **extra)
         except (FileNotFoundError, NotADirectoryError):
             return None
 

@@ -1,6 +1,5 @@
 """Check every byte of the archive against the chains, trusting nothing else."""
 
-import datetime as dt
 import logging
 import math
 import re
@@ -11,6 +10,7 @@ from typing import Any
 
 from etalon_reports.archive import chain
 from etalon_reports.archive.copies import Copies
+from etalon_reports.archive.erase import count_files
 from etalon_reports.archive.manifest import ERASABLE, INPUTS, MODELS, Manifest, Record
 from etalon_reports.archive.records import read_result
 from etalon_reports.errors import InputError
@@ -112,7 +112,8 @@ class _Auditor:
                     elif not (_is_erasable(path) and erased_at.get(path, 0) > link.number):
                         self.found.damage.append(f"{path} is missing.")
                 if link.kind == "erasure":
-                    self.found.notes.append(_erased(model, link.recorded_at, link.before, link.files))
+                    what = f"{count_files(link.files)} of records dated before {link.before}"
+                    self.found.notes.append(f"{model}: {what} were erased on {link.recorded_at.date()}.")
                 elif link.kind == "record":
                     self.found.records += 1
                     self._rescore(copies, link, [path for path in wrong if not path.endswith(ERASABLE)])
@@ -157,12 +158,6 @@ def _files(link: Manifest, digest: str) -> dict[str, str]:
 
 def _is_erasable(path: str) -> bool:
     return path.startswith(f"{INPUTS}/") or path.endswith(ERASABLE)
-
-
-def _erased(model: str, when: dt.datetime, before: dt.date, files: Sequence[str]) -> str:
-    inputs = sum(path.startswith(f"{INPUTS}/") for path in files)
-    what = f"{plural(inputs, 'input')} and {plural(len(files) - inputs, 'report')}"
-    return f"{model}: {what} of records dated before {before} were erased on {when.date()}."
 
 
 def _figures(result: Result) -> dict[str, Any]:

@@ -104,6 +104,10 @@ def has_link(store: Store, model: str, number: int, digest: str | None) -> bool:
     return (sha256(content) if content else None) == digest
 
 
+def ends_at(store: Store, model: str, number: int, digest: str | None) -> bool:
+    return has_link(store, model, number, digest) and store.read(link_path(model, number + 1)) is None
+
+
 def read_links(store: Store, model: str) -> list[bytes | None]:
     """Every link up to the highest number, with None for one that is missing."""
     stems = (entry.name.removesuffix(".json") for entry in store.list(f"{MODELS}/{model}/chain"))

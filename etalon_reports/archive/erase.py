@@ -1,6 +1,7 @@
 """Delete the archived files that hold verbatims, and record that in the chains."""
 
 import datetime as dt
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from etalon_reports.archive.chain import Chain, archived_models
@@ -17,10 +18,13 @@ class Plan:
     kept: int  # inputs of older records that newer ones, or an approved baseline, still use
 
     def account(self) -> str:
-        inputs = sum(path.startswith(f"{INPUTS}/") for path in self.files)
-        what = f"{plural(inputs, 'input')} and {plural(len(self.files) - inputs, 'report')}"
         kept = f" Still in use, and kept: {plural(self.kept, 'input')}." if self.kept else ""
-        return f"{what} (HTML and workbooks) of records dated before {self.before}.{kept}"
+        return f"{count_files(self.files)} (HTML and workbooks) of records dated before {self.before}.{kept}"
+
+
+def count_files(paths: Sequence[str]) -> str:
+    inputs = sum(path.startswith(f"{INPUTS}/") for path in paths)
+    return f"{plural(inputs, 'input')} and {plural(len(paths) - inputs, 'report')}"
 
 
 def plan_erasure(store: Store, before: dt.date) -> Plan:

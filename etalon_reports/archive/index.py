@@ -1,4 +1,4 @@
-"""archive/index.html: every series' status and trend, and every record. It is rebuilt each night."""
+"""archive/index.html: every series' status and trend, and its records. It is rebuilt each night."""
 
 from collections.abc import Mapping
 from urllib.parse import quote
@@ -12,6 +12,8 @@ from etalon_reports.report.templating import render_template
 from etalon_reports.storage import Store
 
 _TREND_POINTS = 60
+# For each model: years of nights, on a page that still opens at once.
+_MOST_RECORDS = 1000
 
 
 def write_index(store: Store, standings: list[Standing], links: Mapping[str, list[Manifest]]) -> None:
@@ -25,7 +27,8 @@ def write_index(store: Store, standings: list[Standing], links: Mapping[str, lis
             {
                 "name": model,
                 "series": [(standing, trend(standing.timeline.records[-_TREND_POINTS:])) for standing in own],
-                "records": records,
+                "count": len(records),
+                "records": records[:_MOST_RECORDS],
                 "erased": {path for link in links[model] if link.kind == "erasure" for path in link.files},
             }
         )

@@ -96,7 +96,7 @@ class Record(Link):
     folder: str
     inputs: dict[Role, Input]
     outputs: dict[str, Sha256]
-    settings: dict[str, Any]
+    settings: dict[str, Any]  # without those that are not set
     figures: Figures
 
     @property

@@ -39,7 +39,7 @@ def write_record(
         folder=f"{MODELS}/{chain.model}/records/{name}",
         inputs=dict(inputs),
         outputs={output: sha256(content) for output, content in outputs.items()},
-        settings=settings.model_dump(mode="json", exclude={"recipients"}),
+        settings=settings.model_dump(mode="json", exclude={"recipients"}, exclude_none=True),
         figures=Figures.of(result),
     )
     for file in inputs.values():
@@ -89,6 +89,6 @@ def _read_result(store: Store, path: str, digest: str) -> Result:
 def failed_gates(store: Store, record: Record, settings: Settings) -> list[Gate]:
     """The gates of `settings` that a record fails, whichever were set when it was made."""
     gates = record.figures.gates
-    if any(record.settings[name] != getattr(settings, name) for name in _GATES):
+    if any(record.settings.get(name) != getattr(settings, name) for name in _GATES):
         gates = check_gates(read_result(store, record), settings)
     return [gate for gate in gates if gate.passed is False]

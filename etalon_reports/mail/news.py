@@ -1,5 +1,6 @@
 """What a recipient has been told, and so what is news to them."""
 
+import datetime as dt
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -14,7 +15,8 @@ class Known(Frozen):
     """Of one series."""
 
     status: Status | None = None
-    record: str | None = None  # the folder of the last one told
+    number: int = 0  # of the last record told
+    recorded_at: dt.datetime = dt.datetime.min.replace(tzinfo=dt.UTC)
     failures: tuple[str, ...] = ()
     owed: tuple[str, ...] = ()  # failures of a mail that was not delivered, which may be gone by now
 
@@ -78,10 +80,11 @@ class News:
 
     def once_delivered(self) -> Ledger:
         series = dict(self.ledger.series)
-        for standing in (item.standing for item in self.items):
-            recorded = standing.timeline.recorded
-            last = recorded[-1].folder if recorded else series.get(standing.key, Known()).record
-            series[standing.key] = Known(status=standing.status, record=last, failures=standing.failures)
+        for item in self.items:
+            told = {"status": item.standing.status, "failures": item.standing.failures, "owed": ()}
+            if item.records:
+                told |= item.records[-1].model_dump(include={"number", "recorded_at"})
+            series[item.standing.key] = series.get(item.standing.key, Known()).model_copy(update=told)
         mails = self.ledger.mails + 1
         return Ledger(recipient=self.ledger.recipient, mails=mails, message_id=self.message_id, series=series)
 
@@ -103,10 +106,14 @@ def news_for(store: Store, recipient: str | None, standings: list[Standing]) -> 
 
 
 def _item(standing: Standing, known: Known) -> Item:
-    recorded = standing.timeline.recorded
-    told = next((count for count, record in enumerate(recorded, 1) if record.folder == known.record), 0)
+    # Numbers start again in an archive that was begun afresh; times alone would depend on the clocks.
+    records = [
+        record
+        for record in standing.timeline.recorded
+        if record.number > known.number or record.recorded_at > known.recorded_at
+    ]
     failures = dict.fromkeys([*known.owed, *standing.failures])
-    return Item(standing, known.status, recorded[told:], [f for f in failures if f not in known.failures])
+    return Item(standing, known.status, records, [each for each in failures if each not in known.failures])
 
 
 def save(store: Store, ledger: Ledger) -> None:

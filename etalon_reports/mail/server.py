@@ -48,6 +48,8 @@ class MailServer:
                 or not 0 < timeout < 1e6
             ):
                 raise ValueError
+            if sender and not ("@" in sender and sender.isprintable()):
+                raise ValueError
             user, password = (unquote(part) if part else None for part in (parts.username, parts.password))
             return cls(parts.hostname, parts.port or port, security, user, password, sender, timeout)
         except (KeyError, ValueError):

@@ -50,7 +50,7 @@ class Rules:
     def outdate(self, record: Record) -> bool:
         if self.changes_since(record, record.predictions):
             return True
-        if self.approved is None or record.settings["baseline"] == self.settings.baseline:
+        if self.approved is None or record.settings.get("baseline") == self.settings.baseline:
             return False
         # A newly approved baseline changes the comparison; approving a regression accepts it.
         if self.approved.sha256 == record.predictions.sha256:

@@ -23,13 +23,8 @@ class ModelNight:
     def __init__(
         self, chain: Chain, copies: Copies, config: Config, listing: Listing, memory: Memory
     ) -> None:
-        self.chain, self.copies, self.config, self.listing, self.memory = (
-            chain,
-            copies,
-            config,
-            listing,
-            memory,
-        )
+        self.chain, self.copies, self.config = chain, copies, config
+        self.listing, self.memory = listing, memory
         self.files = identify(listing, memory, chain, copies)
         self.predictions = in_folder(self.files, "predictions")
         self.etalons: dict[str, list[Input]] = defaultdict(list)
@@ -49,6 +44,7 @@ class ModelNight:
         return self._series
 
     def work(self) -> Memory:
+        """New files first, so that a changed rule is applied to the newest predictions only."""
         sweep(self.chain)
         all_rules = [rules for name in sorted(self.etalons) if (rules := self._rules(name))]
         past = {seen.file.arrival for seen in self.memory.files.values()}
@@ -108,12 +104,12 @@ class ModelNight:
             self._attempt(rules, untried[0], old=True)
 
     def _attempt(self, rules: job.Rules, predictions: Input, *, old: bool = False) -> bool:
-        """False if another run extended the chain first, so that the decision has to be made again."""
-        timeline, slot, key = (
-            self.series[rules.stem],
-            (rules.stem, predictions.arrival),
-            rules.key(predictions),
-        )
+        """False if another run extended the chain first, so that the decision has to be made again.
+
+        `old` predictions were made before the etalon changed, so what they lack is not the model's fault.
+        """
+        timeline = self.series[rules.stem]
+        slot, key = (rules.stem, predictions.arrival), rules.key(predictions)
         if (remembered := self._remembered.get(slot)) and remembered.key == key:
             self._attempts[slot] = remembered
             return True

@@ -9,7 +9,7 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import suppress
 from typing import Any
 
-from etalon_reports.archive.chain import Chain, DamageError, has_link
+from etalon_reports.archive.chain import Chain, DamageError, ends_at
 from etalon_reports.archive.copies import ChangedError, Copies
 from etalon_reports.errors import EtalonError
 from etalon_reports.mail.server import MailServer
@@ -57,7 +57,7 @@ def _work(store: Store) -> dict[str, int]:
         try:
             listing, memory = folders.list_model(store, model), recall(store, model)
             same = memory.fingerprint == fingerprint(listing.fingerprint, Config(store, model).fingerprint)
-            if not (same and has_link(store, model, memory.links, memory.head)):
+            if not (same and ends_at(store, model, memory.links, memory.head)):
                 stamps = {path: seen.stamp for path, seen in memory.files.items()}
                 work[model] = sum(stamps.get(path) != entry.stamp for path, entry in listing.files.items())
         except OSError:

@@ -22,7 +22,8 @@ def stand(
     store: Store, model: str, *, present: bool, crash: str | None
 ) -> tuple[list[Standing], list[Manifest]]:
     """A model's series, and its chain. `crash` is why its task died, if it did."""
-    config, memory = Config(store, model), recall(store, model) if present else Memory()
+    config, last_seen = Config(store, model), recall(store, model)
+    memory = last_seen if present else Memory()
     faults = list(config.problems) if present else []
     if crash is not None:
         faults.append(_say("crashed", cause=crash))
@@ -55,8 +56,7 @@ def stand(
         reasons.sort(key=lambda reason: WORST_FIRST.index(reason[0]))
         recipients = config.recipients(etalon)
         if config.problems or not present:
-            known = recall(store, model).recipients
-            recipients += known.get(etalon or "", known.get("", ()))
+            recipients += last_seen.recipients.get(etalon or "", last_seen.recipients.get("", ()))
         standings.append(
             Standing(
                 model=model,
@@ -110,7 +110,7 @@ def _judged(timeline: Timeline) -> Iterator[Record]:
 
 def _clearly_better_before(timeline: Timeline, record: Record) -> Record | None:
     """With no baseline to test against, intervals that do not even meet still show a fall."""
-    if record.figures.verdict is None and not record.settings["baseline"]:
+    if record.figures.verdict is None and "baseline" not in record.settings:
         for before in timeline.before(record.predictions)[-1:]:
             if same_rules(record, before) and record.figures.interval[1] < before.figures.interval[0]:
                 return before

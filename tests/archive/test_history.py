@@ -54,3 +54,11 @@ def test_the_index_shows_status_and_trend_and_its_links_lead_somewhere(scene):
     assert "<b>a" not in page and "<i>" not in page
     links = set(re.findall('href="(models/[^"#?]+)"', page))
     assert len(links) == 8 and all(scene.path(f"archive/{unquote(link)}").is_file() for link in links)
+
+
+def test_a_long_index_shows_the_newest_and_says_so(scene, monkeypatch):
+    monkeypatch.setattr("etalon_reports.archive.index._MOST_RECORDS", 1)
+    scene.night(A, "older.csv")
+    scene.night(C, "newer.csv")
+    page = scene.read("archive/index.html").decode()
+    assert "2 records" in page and "These are the newest 1." in page and "older.csv" not in page

@@ -1,5 +1,6 @@
 import logging
 import random
+import shutil
 import socket
 import threading
 import time
@@ -8,6 +9,7 @@ import pytest
 
 from etalon_reports import nightly
 from etalon_reports.errors import InputError
+from etalon_reports.mail.post import tell
 from etalon_reports.nightly import MailServer
 from tests.nightly import cheap_cli
 from tests.nightly.scene import BROKEN, A, B, C, attachments, body
@@ -214,3 +216,30 @@ def test_a_bad_url_is_not_repeated(url):
     with pytest.raises(InputError, match="must read smtp://") as caught:
         MailServer.from_url(url)
     assert "s3cret" not in str(caught.value)
+
+
+def test_an_etalons_recipient_sees_only_that_series(scene):
+    scene.etalon("internal.csv", n=100)
+    scene.settings(f'recipients = "{ANN}"\n[etalons.main]\nrecipients = "{BOB}"\ntitle = "Spring"')
+    scene.night(C)
+    mails = {mail["To"]: body(mail) for mail in scene.outbox()}
+    assert "internal" in mails[ANN] and "internal" not in mails[BOB] and "main “Spring”" in mails[BOB]
+
+
+def test_a_slower_run_does_not_tell_old_records_again(scene):
+    slower = scene.night(C).standings
+    scene.night(C, slip=19)
+    assert tell(scene.store, slower, None) == []
+
+
+def test_an_archive_begun_afresh_is_news(scene):
+    scene.night(C)
+    shutil.rmtree(scene.path("archive"))
+    scene.run()
+    assert [len(attachments(mail)) for mail in scene.outbox()] == [1, 1]
+
+
+@pytest.mark.parametrize("address", ["a@[", "=?utf-8?q?x=0A?=@b", "a@b, c@d"])
+def test_an_address_that_no_header_can_hold_is_a_broken_setting(scene, address):
+    scene.settings(f'recipients = "{address}"')
+    assert "write one plain address" in scene.night(C).account()

@@ -124,6 +124,6 @@ def test_s3_downloads_no_unchanged_file_and_a_quiet_night_reads_no_record(stage,
     scene.predict(1, "2026-03-01.csv")
     quiet = downloads(scene.run) + downloads(scene.history)
     assert not [path for path in quiet if path.endswith(".csv") or "/records/" in path or "/inputs/" in path]
-    assert {path.rpartition("/")[2] for path in quiet if "/chain/" in path} == {"000004.json"}
+    assert {path.rpartition("/")[2] for path in quiet if "/chain/" in path} == {"000004.json", "000005.json"}
     busy = downloads(lambda: scene.night(A, "2026-03-09.csv"))
     assert [path for path in busy if path.endswith(".csv")] == ["models/shop/predictions/2026-03-09.csv"]
