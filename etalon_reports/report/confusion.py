@@ -13,7 +13,7 @@ from etalon_reports.report.standings import PAGE_WIDTH
 
 _MOST_IN_TABLE = 20
 _MOST_IN_MAP = 80
-_MOST_MAP_COUNTS = 100
+_MOST_MAP_COUNTS = 70
 _SMALLEST_TYPE = 0.6
 _SHADES = 4
 

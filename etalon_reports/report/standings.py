@@ -58,7 +58,7 @@ def category_table(result: Result) -> CategoryTable:
     if result.settings.beta != 1:
         widths[f"F{result.settings.beta:g}"] = 4.3
     widths["Quadrant"] = 8.6
-    longest = max(width(category.name[:60]) for category in result.categories)
+    longest = max(7, *(width(category.name[:60]) for category in result.categories))
     figures = sum(widths.values())
     # Long names may shrink the type a little; large counts shrink it as far as they must.
     comfortable = max(PAGE_WIDTH / (figures + longest + 1), 0.78)

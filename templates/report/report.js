@@ -18,14 +18,21 @@ function element(tag, className, ...children) {
 }
 
 let sorted = rows;
+let mostRows = 300;
 function showRows() {
   const plain = (words) => words.toLowerCase().replaceAll("_", " ").trim();
   const wanted = plain(document.getElementById("filter").value);
   const shown = sorted.filter((row) => [row.cells[0], row.lastElementChild].some((cell) => plain(cell.textContent).includes(wanted)));
   table.tBodies[0].replaceChildren();
-  table.tBodies[0].append(...shown);
+  table.tBodies[0].append(...shown.slice(0, mostRows));
+  document.getElementById("show-all").hidden = shown.length <= mostRows;
   const counts = { shown: thousands(shown.length), total: thousands(rows.length) };
   document.getElementById("filtered").textContent = wanted && say("filtered", counts);
+}
+
+function showAllRows() {
+  mostRows = Infinity;
+  showRows();
 }
 
 function sortBy(heading) {
@@ -146,8 +153,10 @@ document.addEventListener("click", ({ target }) => {
   else if (cell) showCell(cell);
   else if (part) showCategory(parseInt(part), [part.split(" ")[1]]);
   else if (target.closest("#category-table th")) sortBy(target.closest("th"));
-  else if (target.id === "show-all") table.classList.add("all");
+  else if (target.id === "show-all") showAllRows();
   else if (target === dialog || target.id === "verbatims-close") dialog.close();
 });
 document.getElementById("filter").addEventListener("input", showRows);
+window.addEventListener("beforeprint", showAllRows);
+showRows();
 document.querySelector(".tools").hidden = false;
