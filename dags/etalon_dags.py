@@ -12,7 +12,7 @@ from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from airflow.sdk import Connection, Param, dag, get_current_context, task
+from airflow.sdk import Connection, Param, conf, dag, get_current_context, task
 from airflow.sdk.exceptions import AirflowException, AirflowFailException, AirflowNotFoundException
 
 if TYPE_CHECKING:
@@ -20,8 +20,13 @@ if TYPE_CHECKING:
     from etalon_reports.nightly import MailServer, Store
 
 SCHEDULE = os.environ.get("ETALON_REPORTS_SCHEDULE") or "0 2 * * *"
-# The timeout frees the one active run from a task that hangs. A retry keeps the records already made.
-TASKS = {"retries": 2, "execution_timeout": timedelta(hours=6)}
+TASKS = {
+    "retries": 2,
+    # Mapped tasks ignore this setting unless it is passed on.
+    "retry_delay": timedelta(seconds=conf.getint("core", "default_task_retry_delay")),
+    # Frees the one active run from a task that hangs. A retry keeps the records already made.
+    "execution_timeout": timedelta(hours=6),
+}
 
 
 @dag(
@@ -64,7 +69,8 @@ def etalon_nightly() -> None:
                 "The store could not be read, so nothing was scored. See discover's log."
             )
         ti = get_current_context()["ti"]
-        finished = set(ti.xcom_pull(task_ids="score", key="finished") or ())
+        # Given one task's name and not a list, a lone model would come back as a string.
+        finished = set(ti.xcom_pull(task_ids=["score"], key="finished"))
         with open_store() as store:
             night = nightly.deliver(
                 store, [model for model in models if model not in finished], mail_server()
@@ -199,11 +205,11 @@ def mail_server() -> MailServer | None:
     no_ssl, no_tls = (
         str(extra.get(name)).lower() in ("true", "1") for name in ("disable_ssl", "disable_tls")
     )
-    security: Security
-    if no_ssl:
-        security = "plain" if no_tls else "starttls"
-    else:
-        security = "tls" if no_tls or smtp.port == 465 else "starttls"
+    security: Security = "starttls"
+    if no_ssl and no_tls:
+        security = "plain"
+    elif no_tls or (smtp.port == 465 and not no_ssl):
+        security = "tls"
     return MailServer(
         host=smtp.host or "localhost",
         port=smtp.port or {"plain": 25, "starttls": 587, "tls": 465}[security],
