@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from etalon_reports.arrays import Flags, Ints, category_of, marked, pair, sorted_unique, verbatim_of
+from etalon_reports.arrays import Flags, Ints, category_of, look_up, marked, pair, sorted_unique, verbatim_of
 from etalon_reports.evaluation.result import Merge
 from etalon_reports.inputs import texts
 from etalon_reports.inputs.names import Names, is_wordy
@@ -64,7 +64,7 @@ class Categories:
         labels = sum(self.totals(file.pairs) for file in labelled) + np.zeros(len(self), int)
         is_verbatim, swapped = np.zeros(len(self), bool), np.zeros(len(self), bool)
         for file in (file for file in labelled if file.known_by == "text"):
-            found = texts.find(keys, file.keys)
+            found = look_up(keys, file.keys)
             is_verbatim |= found >= 0
             # In a swapped row, the "text" is a category's name and the "category" is the text.
             named = marked(found[(found >= 0) & (labels >= _ESTABLISHED)], file.size)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from etalon_reports.arrays import Flags, Keys
+from etalon_reports.arrays import Flags, Keys, look_up
 from etalon_reports.evaluation.categories import Categories
 from etalon_reports.evaluation.result import Health, Shortfall
 from etalon_reports.inputs import texts
@@ -14,7 +14,7 @@ _ADVISED_ONE_IN = 5
 
 
 def seen_in(training: Verbatims, etalon: Verbatims) -> Flags:
-    return texts.find(etalon.keys, training.keys) >= 0
+    return look_up(etalon.keys, training.keys) >= 0
 
 
 def health(
@@ -23,8 +23,8 @@ def health(
     names, tested, trained = categories.shown, pairs.counts.total, categories.totals(training.pairs)
     add = -(-trained // _ADVISED_ONE_IN) - tested
     short = np.flatnonzero((tested > 0) & (2 * _ADVISED_ONE_IN * tested < trained))
-    ours = _loose_keys(etalon)[pairs.scored]
-    near = (texts.find(ours, np.sort(_loose_keys(training))) >= 0) & (ours != texts.NO_TEXT)
+    ours = np.sort(_loose_keys(etalon)[pairs.scored])
+    near = (look_up(ours, np.sort(_loose_keys(training))) >= 0) & (ours != texts.NO_TEXT)
     return Health(
         training_verbatims=training.size,
         near_copies=int(near.sum()),

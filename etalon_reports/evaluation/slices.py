@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from etalon_reports.arrays import marked
+from etalon_reports.arrays import look_up, marked
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.result import Slice
 from etalon_reports.inputs import limits, texts
@@ -36,7 +36,7 @@ def slices(etalon: Verbatims, pairs: Pairs) -> tuple[Slice, ...] | None:
         if not part.n:
             continue
         name = tidy(min((-counts[at], values[at]) for at in group)[1])
-        is_verbatim = texts.find(texts.keys(pa.array([name])), etalon.keys)[0] >= 0
+        is_verbatim = look_up(texts.keys(pa.array([name])), etalon.keys)[0] >= 0
         if part.n == 1 and (is_wordy(name) or is_verbatim):
             name = f"unrecognised (row {etalon.rows[rows[0]]})"
         figures = (part.counts.weighted_f1, weighted_f1_interval(part)) if part.actual.any() else (None, None)

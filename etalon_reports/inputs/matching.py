@@ -11,6 +11,7 @@ from etalon_reports.arrays import (
     Flags,
     Ints,
     Keys,
+    look_up,
     run_starts,
 )
 from etalon_reports.errors import CoverageError
@@ -34,7 +35,7 @@ class Matcher:
         self.stranger_texts: list[str] = []
         if self.method == "id":
             self._id = columns.require("id")
-            self._keys, self._verbatim = self._index_ids()
+            self._ids, self._verbatim = self._index_ids()
         elif self.method != "text":
             self._rows = etalon.rows if self.method is None else self._rows_in_order()
 
@@ -42,14 +43,14 @@ class Matcher:
         """Each row's verbatim, or -1."""
         if self.method == "id":
             keys = texts.id_keys(batch.text(self._id))
-            at = texts.find(keys, self._keys)
+            at = self._ids.find(keys)
             self._strangers.frombytes(keys[(at < 0) & (keys != texts.NO_TEXT)].tobytes())
             return np.where(at < 0, -1, self._verbatim[at])
         if self.method == "text":
             return self._by_text(batch)
         found = self.etalon.verbatim[np.searchsorted(self._rows, batch.rows)]
         if self.method == "row" and self._text is not None:
-            by_text = texts.find(text_keys(self.table, batch, self._text), self.etalon.keys)
+            by_text = self.etalon.index.find(text_keys(self.table, batch, self._text))
             if (moved := (by_text >= 0) & (by_text != found)).any():
                 raise self.table.error(
                     batch.rows[moved][0],
@@ -70,12 +71,12 @@ class Matcher:
 
     def are_strangers(self, keys: Keys) -> Flags:
         """Are these the texts of predictions that the etalon lacks?"""
-        return (texts.find(keys, self._sorted_strangers) >= 0) & (self.method == "text")
+        return (look_up(keys, self._sorted_strangers) >= 0) & (self.method == "text")
 
     def _by_text(self, batch: Batch) -> Ints:
         assert self._text is not None
         keys = text_keys(self.table, batch, self._text)
-        found = texts.find(keys, self.etalon.keys)
+        found = self.etalon.index.find(keys)
         others = np.flatnonzero((found < 0) & (keys != texts.NO_TEXT))
         self._strangers.frombytes(keys[others].tobytes())
         if others.size and (room := _SAMPLE - len(self.stranger_texts)):
@@ -101,7 +102,7 @@ class Matcher:
             )
         raise CoverageError(problem)
 
-    def _index_ids(self) -> tuple[Keys, Ints]:
+    def _index_ids(self) -> tuple[texts.Index, Ints]:
         assert isinstance(self.etalon.ids, pa.ChunkedArray)
         keys = np.concatenate([texts.id_keys(chunk) for chunk in self.etalon.ids.chunks])
         order = np.argsort(keys)
@@ -114,7 +115,7 @@ class Matcher:
             raise self.etalon.table.error(
                 second, f"its ID is also that of row {first}, which has another text. Give each its own ID."
             )
-        return keys, verbatim
+        return texts.Index(keys[run_starts(keys)]), verbatim[run_starts(keys)]
 
     def _rows_in_order(self) -> Ints:
         """The row that answers each row of the etalon."""

@@ -1,6 +1,7 @@
 """The one table that every form is read into: named columns, in batches, with row numbers."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
@@ -30,8 +31,7 @@ class Batch:
     cells: Sequence[pa.Array]  # one array a column: strings without nulls, or numbers
 
     def text(self, column: int) -> pa.Array:
-        cells = self.cells[column]
-        return cells if pa.types.is_string(cells.type) else cells.cast(pa.string()).fill_null("")
+        return _as_text(self.cells[column])
 
     def keep(self, wanted: Flags) -> "Batch":
         if wanted.all():
@@ -60,16 +60,25 @@ class Table:
             )
 
     def __iter__(self) -> Iterator[Batch]:
-        """The rows that hold data: empty rows and repeats of the header are not rows."""
-        for batch in self.read():
-            if (batch := batch.keep(~self._filler(batch))).rows.size:
+        """The next batch is parsed on another core while the caller works on this one."""
+        batches = self._data()
+        with ThreadPoolExecutor(1) as reader:
+            coming = reader.submit(next, batches, None)
+            while batch := coming.result():
+                coming = reader.submit(next, batches, None)
                 yield batch
 
     @cached_property
     def sample(self) -> Batch:
-        for batch in self:
+        if batch := next(self._data(), None):
             return batch
         raise InputError(f"{self.name} has a header but no rows. Check that it was saved whole.")
+
+    def _data(self) -> Iterator[Batch]:
+        """Empty rows and repeats of the header are not data."""
+        for batch in self.read():
+            if (batch := batch.keep(~self._filler(batch))).rows.size:
+                yield batch
 
     def error(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.name}, row {row}: {problem}")
@@ -78,15 +87,16 @@ class Table:
         header = _plain(pa.array(self.columns, pa.string())).to_pylist()
         allowed = pa.array(["", *header])
         suspects = np.arange(batch.rows.size)
-        # The last column first: it is seldom a long text, and usually clears the whole batch.
+        longest = max(len(name.encode()) for name in self.columns) + 8
+        for cells in (batch.cells[0], batch.cells[-1]):  # lengths alone clear most rows, and are free
+            if pa.types.is_string(cells.type):
+                suspects = suspects[pc.binary_length(cells).to_numpy()[suspects] <= longest]
         for column in reversed(range(len(header))):
-            cells = _plain(
-                batch.text(column).take(suspects) if column < len(header) - 1 else batch.text(column)
-            )
+            cells = _plain(batch.cells[column].take(suspects))
             suspects = suspects[flags(pc.is_in(cells, allowed))]
             if not suspects.size:
                 return np.zeros(batch.rows.size, bool)
-        found = [_plain(batch.text(column).take(suspects)) for column in range(len(header))]
+        found = [_plain(cells.take(suspects)) for cells in batch.cells]
         filled = sum(flags(pc.not_equal(cells, "")).astype(int) for cells in found)
         filler = np.zeros(batch.rows.size, bool)
         filler[suspects[filled == 0]] = True
@@ -101,8 +111,12 @@ class Table:
         return filler
 
 
+def _as_text(cells: pa.Array) -> pa.Array:
+    return cells if pa.types.is_string(cells.type) else cells.cast(pa.string()).fill_null("")
+
+
 def _plain(cells: pa.Array) -> pa.Array:
-    return pc.ascii_lower(pc.utf8_trim(cells, " \t\xa0\ufeff\x1a"))
+    return pc.ascii_lower(pc.utf8_trim(_as_text(cells), " \t\xa0\ufeff\x1a"))
 
 
 def flags(booleans: pa.Array) -> Flags:

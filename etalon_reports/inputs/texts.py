@@ -11,9 +11,16 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from etalon_reports.arrays import Ints, Keys, look_up
+from etalon_reports.arrays import Ints, Keys
+from etalon_reports.inputs.table import flags
 
 NO_TEXT = xxh3_64_intdigest(b"")
+# Common letters and signs that are not whitespace and that NFC never touches, whatever is beside them.
+SETTLED = (
+    " -~\u00a1-\u02ff\u0388-\u0482\u048a-\u052f\u05d0-\u05ea\u060c\u061b-\u064a\u0660-\u066f\u0671-\u06d3"
+    "\u0900-\u093b\u093d-\u0950\u0960-\u097f\u2010-\u2027\u2030-\u205e\u20a0-\u20bf\u3001-\u3029"
+    "\u3041-\u3096\u30a0-\u30ff\u4e00-\u9fff\uac00-\ud7a3\uff01-\uff9f\U0001f300-\U0001faff"
+)
 _WITHOUT_PUNCTUATION = methodcaller("translate", None, (string.punctuation + string.whitespace).encode())
 
 
@@ -43,12 +50,24 @@ def id_keys(ids: pa.Array) -> Keys:
     return keys(ids)
 
 
-def find(wanted: Keys, among: Keys) -> Ints:
-    """Each key's index in the sorted `among`, or -1."""
-    order = np.argsort(wanted)
-    found = np.empty(wanted.size, np.int64)
-    found[order] = look_up(wanted[order], among)
-    return found
+class Index:
+    """Finds keys among sorted, unique ones. Hashes are spread evenly, so their top bits say where to look."""
+
+    def __init__(self, among: Keys) -> None:
+        bits = among.size.bit_length() or 1
+        self._among = np.append(among, np.iinfo(np.uint64).max)
+        self._shift = np.uint64(64 - bits)
+        sizes = np.bincount((among >> self._shift).view(np.int64), minlength=2**bits)
+        self._starts = (np.cumsum(sizes) - sizes).astype(np.int32)
+
+    def find(self, wanted: Keys) -> Ints:
+        """Each key's index, or -1."""
+        at = self._starts[(wanted >> self._shift).view(np.int64)].astype(np.int64)
+        behind = np.flatnonzero(self._among[at] < wanted)
+        while behind.size:
+            at[behind] += 1
+            behind = behind[self._among[at[behind]] < wanted[behind]]
+        return np.where(self._among[at] == wanted, at, -1)
 
 
 def _as_bytes(texts: pa.Array) -> NDArray[Any]:
@@ -63,11 +82,11 @@ def _untidy(texts: pa.Array) -> Ints:
         return np.empty(0, np.int64)
     data = np.frombuffer(data_buffer, np.uint8, offsets[-1] - offsets[0], offsets[0])
     offsets = offsets - offsets[0]
-    starts, ends = offsets[:-1], offsets[1:]
-    filled = np.flatnonzero(starts < ends)
+    filled = np.flatnonzero(offsets[:-1] < offsets[1:])
+    starts, ends = offsets[filled], offsets[filled + 1]
     space = data == 32
-    # C2 opens the no-break space. From CC on come combining marks and the other wide spaces.
-    odd = (data < 32) | (data == 0xC2) | (data >= 0xCC)
+    # Control characters wrap around to the top. C3 opens the accented Latin letters.
+    odd = (data - np.uint8(32) >= 0xC2 - 32) & (data != 0xC3)
     odd[1:] |= space[1:] & space[:-1]
-    starts, ends = starts[filled], ends[filled]
-    return filled[np.logical_or.reduceat(odd, starts) | space[starts] | space[ends - 1]]
+    suspects = filled[np.logical_or.reduceat(odd, starts) | space[starts] | space[ends - 1]]
+    return suspects[flags(pc.match_substring_regex(texts.take(suspects), f"[^{SETTLED}]|  |^ | $"))]

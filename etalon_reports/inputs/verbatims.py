@@ -1,6 +1,7 @@
 """A labelled file, an etalon or a training file, as unique verbatims with their categories."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -22,6 +23,7 @@ from etalon_reports.inputs.cells import read_labels
 from etalon_reports.inputs.columns import Columns, option
 from etalon_reports.inputs.names import NO_CATEGORY, Names
 from etalon_reports.inputs.table import Batch, Table
+from etalon_reports.inputs.texts import Index
 from etalon_reports.settings import Settings
 
 
@@ -45,6 +47,10 @@ class Verbatims:
     @property
     def size(self) -> int:
         return self.keys.size
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(self.keys)
 
     def row_of(self, verbatims: Flags) -> int:
         """The first row of any of these verbatims."""

@@ -36,7 +36,9 @@ def _read(content: Content, settings: Settings, stack: ExitStack) -> Table:
     start = text.head.lstrip()
     if not start:
         raise InputError(f"{content.name} is empty. Check that it was saved whole.")
-    if re.match(rb'\{\s*["}]|\[\s*[\[\]{"]|\[[\d\s,.-]+\]\s*$', start):
+    if re.search(r"(?i)\.jsonl?$", content.name) or re.match(
+        rb'\{\s*["}]|\[\s*[\[\]{"]|\[[\d\s,.-]+\]\s*$', start
+    ):
         table = json_files.read(text)
     elif re.match(rb"__label__[^\s,;]*(\s|,? |$)|[^\n]* __label__\S+ *\r?(\n|$)", start):
         table = fasttext.read(text)

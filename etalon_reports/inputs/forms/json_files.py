@@ -18,14 +18,11 @@ _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambd
 
 def read(text: Text) -> Table:
     if _has_a_record_a_line(text):
-        if tools.is_comprehend(next(_lines(text))[0]):
+        if tools.is_comprehend(next(_lines(text), [None])[0]):
             return tools.comprehend(text.name, [record for block in _lines(text) for record in block])
         return records.from_blocks(text.name, lambda: _lines(text))
-    content = bytearray()
-    for block in text.blocks():
-        content += block
-        if len(content) > limits.JSON_BYTES:
-            raise too_large(text.name, limits.JSON_BYTES, "Save it as JSON Lines, a record a line.")
+    if (content := text.whole(limits.JSON_BYTES)) is None:
+        raise too_large(text.name, limits.JSON_BYTES, "Save it as JSON Lines, a record a line.")
     document = _parse(text.name, content)
     if results := tools.azure_results(document):
         return tools.azure(text.name, results)
@@ -71,8 +68,8 @@ def _parse(name: str, content: bytes | bytearray, line: int = 1) -> Any:
 
 def _records(document: Any) -> list[Any]:
     """A list of records, from any of the layouts that pandas writes or an API wraps it in."""
-    if isinstance(document, list):
-        return document
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else []
     values = list(document.values())
     if isinstance(document.get("columns"), list) and isinstance(rows := document.get("data"), list):
         return [

@@ -2,8 +2,12 @@
 
 import codecs
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from itertools import filterfalse, islice
+
+import numpy as np
+import pyarrow as pa
 
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import limits
@@ -26,47 +30,72 @@ class Text:
 
     @cached_property
     def head(self) -> bytes:
-        return next(self.blocks(), b"")
+        return next(self._blocks(), b"")
 
     def guessed_encoding(self) -> str | None:
         """A code page leaves no mark in a file, so it is only ever a guess."""
         return None if self._given or not self._found or self._found.startswith("utf") else self._found
 
-    def blocks(self) -> Iterator[bytes]:
-        decoder, line = None, 1
-        for at, block in enumerate(self.content.blocks()):
-            block = block if at else block.removeprefix(codecs.BOM_UTF8)
-            # ASCII reads the same in every code page, so the first block with more in it decides.
-            if decoder is None and (encoding := self._encoding(block)):
-                decoder = codecs.getincrementaldecoder(encoding)()
-            try:
-                decoded = decoder.decode(block).encode() if decoder else block
-            except UnicodeError as error:
-                line += block[: getattr(error, "start", 0)].count(b"\n")
-                raise InputError(
-                    f"{self.name}, line {line}: this is not {encoding} text, as the lines before it are. "
-                    "Save the whole file as UTF-8, or name its encoding with --encoding."
-                ) from None
-            yield decoded
-            line += block.count(b"\n")
-        if decoder and decoder.getstate()[0]:
-            raise InputError(f"{self.name} ends in the middle of a character. Save or upload it again.")
+    def whole(self, limit: int) -> bytearray | None:
+        """All of it, unless that is over `limit` bytes."""
+        content = bytearray()
+        for block in self._blocks():
+            content += block
+            if len(content) > limit:
+                return None
+        self._check(content)
+        return content
 
     def lines(self) -> Iterator[bytes]:
         """Blocks that end where a line does."""
         rest = b""
-        for block in self.blocks():
-            rest += block
-            if end := line_end(rest, len(rest)):
-                yield rest[:end]
-                rest = rest[end:]
+        for block in self._blocks():
+            if end := line_end(block, len(block)):
+                self._check(lines := b"".join([rest, memoryview(block)[:end]]))
+                yield lines
+            rest = block[end:] if end else rest + block
             if len(rest) > limits.ROW_BYTES:
                 raise InputError(
                     f"{self.name} has a line of over {limits.size(limits.ROW_BYTES)}; the limit for one text "
                     f"is {limits.size(limits.TEXT_BYTES)}. Check that it is a table, with a row a line."
                 )
         if rest:
+            self._check(rest)
             yield rest + b"\n"
+
+    def _blocks(self) -> Iterator[bytes]:
+        decoder = None
+        try:
+            for at, block in enumerate(self.content.blocks()):
+                block = block if at else block.removeprefix(codecs.BOM_UTF8)
+                # ASCII reads the same in every code page, so the first block with more in it decides.
+                if decoder is None and (encoding := self._encoding(block)) not in (None, "utf-8"):
+                    decoder = codecs.getincrementaldecoder(str(encoding))()
+                yield decoder.decode(block).encode() if decoder else block
+            if decoder:
+                decoder.decode(b"", final=True)
+        except UnicodeError:
+            raise self._garbled() from None
+
+    def _check(self, data: bytes | bytearray) -> None:
+        offsets = pa.py_buffer(np.array([0, len(data)], np.int32))
+        try:
+            pa.StringArray.from_buffers(1, offsets, pa.py_buffer(data)).validate(full=True)
+        except pa.ArrowInvalid:
+            raise self._garbled() from None
+
+    def _garbled(self) -> InputError:
+        decoder, line = codecs.getincrementaldecoder(self._found or "utf-8")("replace"), 1
+        with suppress(UnicodeError):
+            for block in self.content.blocks():
+                sound, fault, _ = decoder.decode(block).partition("\ufffd")
+                line += sound.count("\n")
+                if fault:
+                    break
+        return InputError(
+            f"{self.name}, line {line}: this is not {self._found} text, as the rest is. The file is cut short "
+            "or mixes encodings. Save it as UTF-8, or name its encoding with --encoding."
+        )
 
     def _encoding(self, block: bytes) -> str | None:
         wide = b"\0" in block[:64]  # UTF-16 or UTF-32

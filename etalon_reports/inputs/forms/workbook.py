@@ -5,7 +5,6 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,6 @@ from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
-    MergedCellsNotSupported,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -31,10 +29,12 @@ _AS_CSV = "Save the table as CSV."
 def read(name: str, path: Path, settings: Settings) -> Table:
     try:
         _check_size(name, path)
+        # The library knows the merged cells of Excel's files, but not those of OpenDocument's.
+        is_excel = not (zipfile.is_zipfile(path) and zipfile.Path(path, "mimetype").exists())
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         sheets = [
-            book.get_sheet_by_name(sheet.name, load_merged_cells=True)
+            book.get_sheet_by_name(sheet.name, load_merged_cells=is_excel)
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
         ]
@@ -54,10 +54,7 @@ def read(name: str, path: Path, settings: Settings) -> Table:
     rows = _rows(tables[0]) if tables else []
     index, header = read_header(name, rows[:HEAD_ROWS], settings)
     # A category merged down over several rows is the category of each.
-    merged = None
-    with suppress(MergedCellsNotSupported):  # in OpenDocument
-        merged = tables[0].merged_cell_ranges
-    for (top, left), (bottom, _) in merged or ():
+    for (top, left), (bottom, _) in tables[0].merged_cell_ranges if is_excel else ():
         for row in rows[top + 1 : bottom + 1] if top > index and left < len(header) else ():
             row[left] = rows[top][left]
     batches = [
