@@ -14,6 +14,9 @@ def compare(new: Pairs, old: Pairs, names: list[str]) -> Comparison:
     verdict: Verdict = (
         "no_clear_change" if test.p_value >= LEVEL else "better" if test.change > 0 else "worse"
     )
+    ends = [test.change + side * Z * test.standard_error for side in (-1, 1)]
+    if verdict == "no_clear_change":  # too few verbatims changed for the interval to rule out 0
+        ends.append(0.0)
     after, before = new.counts.f1.tolist(), old.counts.f1.tolist()
     return Comparison(
         n=new.n,
@@ -23,7 +26,7 @@ def compare(new: Pairs, old: Pairs, names: list[str]) -> Comparison:
         weighted_f1=new.counts.weighted_f1,
         baseline_weighted_f1=old.counts.weighted_f1,
         standard_error=test.standard_error,
-        interval=(test.change - Z * test.standard_error, test.change + Z * test.standard_error),
+        interval=(min(ends), max(ends)),
         fixed=int(np.count_nonzero(old.wrong & ~new.wrong)),
         broken=int(np.count_nonzero(new.wrong & ~old.wrong)),
         categories=tuple(

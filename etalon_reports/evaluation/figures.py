@@ -13,7 +13,7 @@ Mixups = tuple[Ints, Ints, Ints]
 _FIXES = 5
 _MIXUPS = 50
 # Accuracy misleads when always giving the commonest answer comes this close to it.
-_ABOUT_THE_SAME = 0.02
+_ABOUT_THE_SAME = 0.05
 
 
 def summary(pairs: Pairs, beta: float) -> Summary:
@@ -101,7 +101,7 @@ def findings(pairs: Pairs, mixups: Mixups, names: list[str]) -> Findings:
     return Findings(
         fix_first=tuple(_fix(at, float(cost[at]), pairs, mixups, names) for at in costliest),
         majority_accuracy=majority,
-        accuracy_misleads=accuracy < 1 and majority >= accuracy - _ABOUT_THE_SAME,
+        accuracy_misleads=accuracy < 1 and abs(majority - accuracy) <= _ABOUT_THE_SAME,
         perfect=accuracy == 1,
     )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from etalon_reports.arrays import Flags, Floats, Ints, look_up, pair
+from etalon_reports.arrays import Flags, Floats, look_up, pair, sorted_unique
 from etalon_reports.scoring.counts import Counts, ratio
 from etalon_reports.scoring.intervals import influence, variance
 from etalon_reports.scoring.pairs import Pairs
@@ -23,33 +23,34 @@ class PairedTest:
 def paired_test(new: Pairs, old: Pairs) -> PairedTest:
     change = new.counts.weighted_f1 - old.counts.weighted_f1
     error = math.sqrt(variance(influence(new) - influence(old)))
-    if error > 1e-12:
-        return PairedTest(change, error, _two_sided(change / error))
-    # Every verbatim moved alike, or none did. Two such verbatims prove nothing; twenty do.
-    return PairedTest(change, 0.0, min(1.0, 2 * 0.5**new.n) if abs(change) > 1e-12 else 1.0)
+    if abs(change) < 1e-12:
+        return PairedTest(0.0, error, 1.0)
+    # The normal curve trusts a handful of verbatims too far. If d of them changed, even all
+    # in one direction, chance does that once in 2^(d − 1) times.
+    changed = np.concatenate([_said_only_by(new, old).verbatim, _said_only_by(old, new).verbatim])
+    differing = sorted_unique(changed).size
+    return PairedTest(change, error, max(_two_sided(change / error) if error else 0, 2 * 0.5**differing))
 
 
 def clearly_moved(new: Pairs, old: Pairs) -> Flags:
     """For each category: did its F1 move by more than chance explains, among this many categories?"""
     a, b = new.counts, old.counts
-    (true_a, false_a), (true_b, false_b) = _said_only_by(new, old), _said_only_by(old, new)
+    only_a, only_b = _said_only_by(new, old).counts, _said_only_by(old, new).counts
     f1 = Counts(a.tp + b.tp, a.fp + b.fp, a.fn + b.fn).f1
     z = ratio(
-        (2 - f1) * (true_a - true_b) - f1 * (false_a - false_b),
-        np.sqrt((2 - f1) ** 2 * (true_a + true_b) + f1**2 * (false_a + false_b)),
+        (2 - f1) * (only_a.tp - only_b.tp) - f1 * (only_a.fp - only_b.fp),
+        np.sqrt((2 - f1) ** 2 * (only_a.tp + only_b.tp) + f1**2 * (only_a.fp + only_b.fp)),
     )
     moved, tested = np.zeros(z.size, bool), a.total > 0
     moved[tested] = _benjamini_hochberg(np.array([_two_sided(value) for value in z[tested]]))
     return moved
 
 
-def _said_only_by(one: Pairs, other: Pairs) -> tuple[Ints, Ints]:
-    ours, theirs = (pair(side.verbatim, side.category)[side.predicted] for side in (one, other))
-    alone = look_up(ours, theirs) < 0
-    category, right = one.category[one.predicted][alone], one.actual[one.predicted][alone]
-    return np.bincount(category[right], minlength=one.categories), np.bincount(
-        category[~right], minlength=one.categories
-    )
+def _said_only_by(one: Pairs, other: Pairs) -> Pairs:
+    ours, theirs = (pair(side.verbatim, side.category) for side in (one, other))
+    rows = one.predicted & (look_up(ours, theirs[other.predicted]) < 0)
+    columns = one.verbatim[rows], one.category[rows], one.actual[rows], one.predicted[rows]
+    return Pairs(*columns, one.scored, one.categories)
 
 
 def _two_sided(z: float) -> float:

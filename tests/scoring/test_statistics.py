@@ -76,12 +76,15 @@ def test_a_category_that_collapses_is_flagged():
     assert np.flatnonzero(moved).tolist() == [2, 3]
 
 
-@pytest.mark.parametrize(("n", "clear"), [(2, False), (20, True)])
-def test_all_right_to_all_wrong_needs_enough_verbatims(n, clear):
+@pytest.mark.parametrize(
+    ("n", "broken", "clear"), [(2, 2, False), (200, 5, False), (200, 6, True), (20, 20, True)]
+)
+def test_a_verdict_needs_more_than_a_handful_of_changes(n, broken, clear):
     actual = np.arange(n) % 2
-    assert (
-        compare.paired_test(pairs_of(actual, 1 - actual), pairs_of(actual, actual)).p_value < 0.05
-    ) is clear
+    said = np.where(np.arange(n) < broken, 1 - actual, actual)
+    p_value = compare.paired_test(pairs_of(actual, said), pairs_of(actual, actual)).p_value
+    assert p_value >= stats.binomtest(0, broken).pvalue - 1e-12
+    assert (p_value < 0.05) is clear
 
 
 def test_cross_fitting_takes_the_luck_out_of_tuning():
