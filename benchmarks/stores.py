@@ -38,11 +38,6 @@ def add_model(store: Path, name: str, files: Mapping[str, Path], settings: Mappi
     )
 
 
-def files(store: Path) -> list[tuple[str, str]]:
-    """The model and the name of each predictions file."""
-    return [(file.parent.parent.name, file.name) for file in store.glob("models/*/predictions/*")]
-
-
 def scores(store: Path) -> dict[tuple[str, str], float]:
     """The archived weighted F1, by model and predictions file."""
     records = json.loads(subprocess.check_output([OURS, "history", store, "--json"]))

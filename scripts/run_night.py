@@ -3,42 +3,45 @@
 Its one argument is the file that gets Airflow's log.
 """
 
+import gc
 import os
 import sys
 from typing import Any, TextIO
 
 from etalon_reports.errors import EtalonError
 
+errors: list[Any] = []  # of the first and the last task, which always run in this process
+
 
 def divert_output(log: str) -> tuple[TextIO, TextIO]:
     """Send all output to `log`, and return the true standard output and error."""
-    out, err = (os.fdopen(os.dup(descriptor), "w", buffering=1, errors="replace") for descriptor in (1, 2))
+    out, err = (os.fdopen(os.dup(number), "w", buffering=1, errors="replace") for number in (1, 2))
     with open(log, "w") as file:
         os.dup2(file.fileno(), 1)
         os.dup2(file.fileno(), 2)
     return out, err
 
 
-def run_night(out: TextIO, err: TextIO) -> int:
+def load_dag() -> Any:
     from airflow.dag_processing.dagbag import DagBag
 
     bag = DagBag()
     if "etalon_nightly" not in bag.dags:
-        print(*(error.strip().splitlines()[-1] for error in bag.import_errors.values()), sep="\n", file=err)
-        return 2
+        raise EtalonError("\n".join(error.strip().splitlines()[-1] for error in bag.import_errors.values()))
     dag: Any = bag.dags["etalon_nightly"]
-    # As with `etalon-reports run`, the next night sends the mail that this one could not.
-    dag.get_task("deliver").retries = 0
-    errors: list[BaseException] = []
-
-    def announce(context: Any) -> None:
-        print(f"Scoring {context['task'].op_kwargs['model']}", file=err)
-
-    dag.get_task("score").on_execute_callback = [announce]
     for name in ("discover", "deliver"):
         dag.get_task(name).on_failure_callback = [lambda context: errors.append(context["exception"])]
+    # Airflow's million objects would slow every collection while the reports are drawn.
+    dag.get_task("score").on_execute_callback = [lambda _: gc.freeze()]
+    # As with `etalon-reports run`, the next night sends the mail that this one could not.
+    dag.get_task("deliver").retries = 0
+    return dag
 
-    run = dag.test(logical_date=None)
+
+def run_night(out: TextIO, err: TextIO) -> int:
+    from parallel_tasks import run_on_all_cores
+
+    run = run_on_all_cores(load_dag)
     account = run.get_task_instance("deliver").xcom_pull(task_ids="deliver", key="account")
     if account is None:
         print(errors[0], file=err)
@@ -49,11 +52,15 @@ def run_night(out: TextIO, err: TextIO) -> int:
 
 def main(log: str) -> int:
     out, err = divert_output(log)
-    print("Running etalon_nightly in Airflow", file=err)
+    print(f"Running etalon_nightly. Airflow's log goes to {log}", file=err)
     try:
         return run_night(out, err)
-    finally:
-        print(f"Airflow's log: {log}", file=err)
+    except EtalonError as error:
+        print(error, file=err)
+        return 2
+    except Exception as error:
+        print(f"Airflow stopped with {type(error).__name__}. See its log.", file=err)
+        raise
 
 
 if __name__ == "__main__":

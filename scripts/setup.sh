@@ -11,7 +11,7 @@ die() { say "$*"; exit 2; }
 have() { command -v "$1" >/dev/null; }
 
 quietly() {
-    "$@" >"$LOG" 2>&1 && return
+    "$@" >"$LOG" 2>&1 9>&- && return
     tail -n 20 "$LOG" >&2
     say "That step failed. Its whole output is in $LOG"
     return 1
