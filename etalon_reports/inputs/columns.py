@@ -38,7 +38,7 @@ _USUAL: dict[Role, tuple[re.Pattern[str], ...]] = {
 
 
 def plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
+    return "".join(filter(str.isalnum, name.casefold()))
 
 
 def is_usual(name: str, role: Role) -> bool:
@@ -54,10 +54,13 @@ def option(settings: Settings, role: Role) -> str | None:
 
 
 def _roles_in(row: Sequence[str], settings: Settings) -> int:
-    cells = [cell for cell in row if len(cell) < 200]
-    named = {plain(name) for role in ROLES if (name := option(settings, role))}
-    usual = {role for cell in cells if plain(cell) not in named for role in ROLES if is_usual(cell, role)}
-    return len(usual) + len(named.intersection(map(plain, cells)))
+    # Texts and scores are passed over unread: a wide file has thousands of scores in each row.
+    cells = {plain(cell) for cell in row if len(cell) < 200 and not cell.startswith(("0.", "0,"))}
+    named = cells & {plain(name) for role in ROLES if (name := option(settings, role))}
+    patterns = ((role, pattern) for role in ROLES for pattern in _USUAL[role])
+    return len(named) + len(
+        {role for role, pattern in patterns if any(map(pattern.fullmatch, cells - named))}
+    )
 
 
 def find_header(rows: Sequence[Sequence[str]], settings: Settings) -> tuple[int, int]:

@@ -29,30 +29,27 @@ def rank(pairs: Ints, scores: Floats | None, depth: int, *, count_rows: bool = T
     pairs = pairs[order]
     score = np.ones(pairs.size) if scores is None else scores[order]
     starts = np.flatnonzero(run_starts(pairs))
-    merits = [score]
+    rows = np.diff(starts, append=pairs.size)
     if starts.size < pairs.size:
-        rows = np.diff(starts, append=pairs.size).astype(float)
         pairs, score = pairs[starts], np.maximum.reduceat(score, starts)
-        merits = [score, rows] if count_rows else [score]
 
-    ranks = np.full(pairs.size, depth)
-    left, verbatim = np.arange(pairs.size), verbatim_of(pairs)
+    verbatim = verbatim_of(pairs)
+    ranks, left = np.full(pairs.size, depth), score.copy()
+    groups = np.flatnonzero(run_starts(verbatim))
     # A round for each place is far quicker than a sort, as only the first few places matter.
     for place in range(depth):
-        if not left.size:
+        if not (best := np.flatnonzero(_is_highest(left, groups))).size:
             break
-        best = left
-        for merit in merits:
-            best = best[_is_highest(merit[best], verbatim[best])]
-        ranks[best[run_starts(verbatim[best])]] = place
-        left = left[ranks[left] == depth]
+        if count_rows and not (firsts := run_starts(verbatim[best])).all():
+            best = best[_is_highest(rows[best], np.flatnonzero(firsts))]
+        best = best[run_starts(verbatim[best])]
+        ranks[best], left[best] = place, np.nan
     return Ranked(pairs, score, ranks, depth)
 
 
-def _is_highest(values: Floats, group: Ints) -> Flags:
-    highest = np.full(group[-1] + 1, -np.inf)
-    np.maximum.at(highest, group, values)
-    return values == highest[group]
+def _is_highest(values: Floats | Ints, groups: Ints) -> Flags:
+    """Within each of the runs that start at `groups`. NaN is never the highest."""
+    return values == np.repeat(np.fmax.reduceat(values, groups), np.diff(groups, append=values.size))
 
 
 def select(
