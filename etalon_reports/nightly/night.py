@@ -1,5 +1,6 @@
 """The night's steps: discover, score each model, deliver."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -104,7 +105,7 @@ def _in_workers(store: Store, models: list[str], workers: int) -> dict[str, str 
     causes: dict[str, str | None] = {}
     # A fork would copy the locks of s3fs's and pyarrow's threads.
     context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(workers, context, initializer=_end_with_parent) as pool:
+    with ProcessPoolExecutor(workers, context, _start_worker, (gc.get_threshold(),)) as pool:
         futures = {model: pool.submit(_cause_of_crash, store, model) for model in models}
         try:
             for model, future in futures.items():
@@ -120,7 +121,10 @@ def _in_workers(store: Store, models: list[str], workers: int) -> dict[str, str 
     return causes
 
 
-def _end_with_parent() -> None:
+def _start_worker(gc_threshold: tuple[int, int, int]) -> None:
+    """A worker collects garbage as its parent does, and ends when its parent is killed."""
+    gc.set_threshold(*gc_threshold)
+
     def watch() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
