@@ -120,6 +120,14 @@ class Store:
     def replace(self, path: str, content: bytes) -> None:
         self._write(path, content, "overwrite")
 
+    def move(self, path: str, target: str) -> None:
+        if self.is_local:
+            os.makedirs(os.path.dirname(self._full(target)), exist_ok=True)
+            os.replace(self._full(path), self._full(target))
+        else:
+            self._fs.cp_file(self._full(path), self._full(target))
+            self.delete(path)
+
     def delete(self, path: str) -> None:
         with suppress(FileNotFoundError):
             self._fs.rm_file(self._full(path))

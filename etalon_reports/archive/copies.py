@@ -28,7 +28,6 @@ class Copies:
         self.store = store
         self._folder = tempfile.TemporaryDirectory(prefix="etalon-reports-")
         self._sizes: dict[str, int] = {}  # by hash, the least recently used first
-        self._archived: set[str] = set()
         self.originals: dict[str, str] = {}  # by hash, where the users' own file lies
 
     def __enter__(self) -> "Copies":
@@ -62,7 +61,6 @@ class Copies:
     def archive(self, file: Input) -> None:
         if not self._is_archived(file):
             self.store.create(file.path, self.fetch(file))
-            self._archived.add(file.sha256)
 
     def make_room(self) -> None:
         while sum(self._sizes.values()) > _ROOM:
@@ -84,9 +82,7 @@ class Copies:
         return evaluate_files(Files(**sources), settings, date=date, series=series)
 
     def _is_archived(self, file: Input) -> bool:
-        if file.sha256 not in self._archived and self.store.exists(file.path):
-            self._archived.add(file.sha256)
-        return file.sha256 in self._archived
+        return self.store.exists(file.path)
 
     def _local(self, name: str) -> Path:
         return Path(self._folder.name, name)

@@ -9,6 +9,8 @@ from etalon_reports.archive.manifest import ERASABLE, INPUTS, MODELS, Erasure
 from etalon_reports.report.numbers import plural
 from etalon_reports.storage import Store
 
+_SET_ASIDE = f"{INPUTS}/erasing"
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -30,13 +32,14 @@ def count_files(paths: Sequence[str]) -> str:
 def plan_erasure(store: Store, before: dt.date) -> Plan:
     chains = [Chain(store, model) for model in archived_models(store)]
     # Models share inputs, so what is in use has to be known for all before any is deleted.
-    in_use = {path for chain in chains for path in _in_use(chain, before)}
+    in_use = {path for chain in chains for path in _in_use(chain, before, len(chain.links))}
     older = {chain: _older(chain, before) for chain in chains}
     doomed = {path for paths in older.values() for path in paths}
-    inputs = store.list(INPUTS)
+    inputs = [entry for entry in store.list(INPUTS) if not entry.is_folder]
     files = [
         e.path for e in inputs if e.path not in in_use and (e.path in doomed or e.modified.date() < before)
     ]
+    files += [entry.path for entry in store.list(_SET_ASIDE) if f"{INPUTS}/{entry.name}" not in in_use]
     files += [path for path in sorted(doomed) if path.endswith(ERASABLE) and store.exists(path)]
     files += [path for chain in chains for path in _leftovers(chain, before)]
     by_chain = {
@@ -49,17 +52,29 @@ def plan_erasure(store: Store, before: dt.date) -> Plan:
 def erase(store: Store, before: dt.date) -> Plan:
     """The chains are told first: after a kill, the audit passes and a second call finishes the job."""
     plan = plan_erasure(store, before)
+    planned_at = {chain.model: len(chain.links) for chain in plan.by_chain}
     for chain, files in plan.by_chain.items():
         while files and not chain.append(Erasure(**chain.next_link(), before=before, files=tuple(files))):
             pass
         chain.save_summary()
     for path in plan.files:
-        store.delete(path)
+        folder, _, name = path.rpartition("/")
+        if folder == INPUTS:
+            store.move(path, f"{_SET_ASIDE}/{name}")
+        else:
+            store.delete(path)
+    # A night may have come to rely on an input meanwhile. From here on, it would archive that again.
+    chains = (Chain(store, model) for model in archived_models(store))
+    in_use = {path for chain in chains for path in _in_use(chain, before, planned_at.get(chain.model, 0))}
+    for entry in store.list(_SET_ASIDE):
+        if (path := f"{INPUTS}/{entry.name}") in in_use:
+            store.move(entry.path, path)
+    store.delete_folder(_SET_ASIDE)
     return plan
 
 
-def _in_use(chain: Chain, before: dt.date) -> set[str]:
-    newer = (record for record in chain.records if record.predictions.date >= before)
+def _in_use(chain: Chain, before: dt.date, planned_at: int) -> set[str]:
+    newer = (r for r in chain.records if r.predictions.date >= before or r.number > planned_at)
     approved = {approval.baseline.path for approval in chain.approvals.values() if approval.baseline}
     return approved | {file.path for record in newer for file in record.inputs.values()}
 

@@ -53,7 +53,10 @@ def write_record(
         if not store.exists(link_path(chain.model, record.number)):
             raise
     written = chain.append(record)
-    if not written:
+    if written:
+        for file in inputs.values():
+            copies.archive(file)  # again, in case `erase` took it before the link said that it is in use
+    else:
         store.delete_folder(record.folder)
     sweep(chain)
     return record if written else None

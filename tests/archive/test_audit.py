@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from etalon_reports.archive.chain import Chain
 from etalon_reports.archive.erase import erase
 from etalon_reports.errors import InputError
 from etalon_reports.storage import Store
@@ -186,4 +187,25 @@ def test_an_interrupted_erasure_passes_the_audit_and_is_finished_by_the_next(kep
         erase(kept.store, dt.date(2026, 3, 12))
     assert kept.audit().damage == []
     assert len(erase(kept.store, dt.date(2026, 3, 12)).files) == 5
+    assert not kept.path("archive/inputs/erasing").exists()
     assert len(list(kept.path(CHAIN).iterdir())) == 4
+
+
+@pytest.mark.parametrize("inside", ["erase", "night"])
+def test_an_erasure_and_a_night_may_overlap(anywhere, monkeypatch, inside):
+    """The new record needs the etalon, which the erasure has found no other use for."""
+    anywhere.etalon(model="app")
+    anywhere.night(A, model="app")
+    anywhere.etalon()
+    steps = {"erase": lambda: erase(anywhere.store, dt.date(2026, 3, 11)), "night": lambda: anywhere.night(B)}
+    append = Chain.append
+
+    def interrupted(chain, link):
+        monkeypatch.setattr(Chain, "append", append)
+        steps.pop(inside)()
+        return append(chain, link)
+
+    monkeypatch.setattr(Chain, "append", interrupted)
+    steps.pop("night" if inside == "erase" else "erase")()
+    found = anywhere.audit(rescore=True)
+    assert (found.damage, found.records, found.rescored, steps) == ([], 2, 1, {})
