@@ -5,7 +5,6 @@ import difflib
 import re
 import tomllib
 from collections.abc import Mapping
-from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -133,6 +132,9 @@ class SettingsFile:
 _COMMON_WORDS = {"high", "empty", "fallback", "match", "model", "title", "slice"}
 
 
+COMPRESSED = r"(\.(gz|bz2|xz|zst|zip))?$"
+
+
 def stem(file_name: str) -> str:
     """An etalon is known by its file's name without the endings: main.csv.gz is main."""
-    return PurePosixPath(re.sub(r"(?i)\.(gz|bz2|xz|zst|zip)$", "", file_name)).stem
+    return re.sub(r"(?i)(?<=.)\.\w+?" + COMPRESSED, "", file_name, count=1)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from fnmatch import translate
 
 from etalon_reports.errors import InputError
+from etalon_reports.settings import COMPRESSED
 from etalon_reports.storage import Entry, Store, fingerprint
 
 log = logging.getLogger(__name__)
@@ -23,8 +24,7 @@ _IGNORED = re.compile(
     ),
     re.IGNORECASE,
 )  # fmt: skip
-_COMPRESSED = r"(\.(gz|bz2|xz|zst|zip))?$"
-_LOOKS_LIKE_OURS = re.compile(r"^settings?\.|\.(csv|tsv|xlsx?|ods|parquet|jsonl|toml)" + _COMPRESSED, re.I)
+_LOOKS_LIKE_OURS = re.compile(r"^settings?\.|\.(csv|tsv|xlsx?|ods|parquet|jsonl|toml)" + COMPRESSED, re.I)
 _LONGEST_WAIT = 1800
 
 
@@ -89,11 +89,6 @@ def wait_until_still(store: Store, model: str, seconds: float) -> Listing:
         if time.monotonic() > deadline:
             raise TimeoutError(f"A file in models/{model} has been changing for half an hour.")
     return listing
-
-
-def stem(name: str) -> str:
-    """main.csv.gz is the etalon main."""
-    return re.sub(r"(?<=.)\.\w+?" + _COMPRESSED, "", name, count=1, flags=re.I)
 
 
 def _visible(store: Store, folder: str) -> list[Entry]:

@@ -14,8 +14,9 @@ from etalon_reports.nightly.approval import approved_baseline
 from etalon_reports.nightly.arrivals import identify, in_folder
 from etalon_reports.nightly.config import Config
 from etalon_reports.nightly.failures import blame
-from etalon_reports.nightly.folders import Listing, stem
+from etalon_reports.nightly.folders import Listing
 from etalon_reports.nightly.memory import Attempt, Failure, Memory
+from etalon_reports.settings import stem
 from etalon_reports.storage import fingerprint
 
 

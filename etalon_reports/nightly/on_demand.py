@@ -12,6 +12,7 @@ from etalon_reports.nightly import folders, job
 from etalon_reports.nightly.arrivals import identify, in_folder
 from etalon_reports.nightly.config import Config
 from etalon_reports.nightly.memory import recall
+from etalon_reports.settings import stem
 from etalon_reports.storage import Store
 
 T = TypeVar("T")
@@ -36,20 +37,20 @@ def verify(
     with Copies(store) as copies:
         files = identify(listing, recall(store, model), chain, copies)
         chosen = _etalon(etalon, in_folder(files, "etalons"))
-        stem, series = folders.stem(chosen.name), timelines(chain.links)
-        timeline = series[stem]
+        name, series = stem(chosen.name), timelines(chain.links)
+        timeline = series[name]
         known = {file.name: file for file in in_folder(files, "predictions")}
         # The newest by default, but not one that a night has found to be for another etalon.
         own = [
-            name
-            for name, file in known.items()
+            file.name
+            for file in known.values()
             if timeline.holds(file) or not any(other.holds(file) for other in series.values())
         ]
         file = _pick("predictions file", predictions or (own or list(known) or [""])[-1], known)
-        settings = config.settings(stem, overrides)
-        approval = chain.approvals.get(stem)
+        settings = config.settings(name, overrides)
+        approval = chain.approvals.get(name)
         approved = approval.baseline if approval else None
-        rules = job.Rules(stem, chosen, in_folder(files, "training"), settings, approved)
+        rules = job.Rules(name, chosen, in_folder(files, "training"), settings, approved)
         while not (record := job.score(chain, copies, rules, timeline, file, on_demand=True)):
             pass
     chain.save_summary()
@@ -58,7 +59,7 @@ def verify(
 
 def _etalon(name: str | None, etalons: list[Input]) -> Input:
     """By its file's name or its stem; a model's only etalon needs neither."""
-    meant = [file for file in etalons if not name or name in (file.name, folders.stem(file.name))]
+    meant = [file for file in etalons if not name or name in (file.name, stem(file.name))]
     return meant[0] if len(meant) == 1 else _pick("etalon", name or "", {file.name: file for file in etalons})
 
 

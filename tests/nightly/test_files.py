@@ -12,7 +12,7 @@ from etalon_reports import nightly
 from etalon_reports.archive.copies import Copies
 from etalon_reports.errors import InputError
 from etalon_reports.nightly.arrivals import date_in
-from etalon_reports.nightly.folders import stem
+from etalon_reports.settings import stem
 from tests.nightly.scene import BROKEN, A, B, C, answers, body, status, statuses, table, verbatims
 
 PREDICTIONS = "models/shop/predictions"

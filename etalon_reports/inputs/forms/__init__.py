@@ -42,6 +42,8 @@ def _read(content: Content, settings: Settings, stack: ExitStack) -> Table:
         table = json_files.read(text)
     elif re.match(rb"__label__[^\s,;]*(\s|,? |$)|[^\n]* __label__\S+ *\r?(\n|$)", start):
         table = fasttext.read(text)
+    elif re.search(r"(?i)\.(xlsx|ods|parquet|zip)$", content.name) and not content.packed:
+        raise InputError(f"{content.name} is damaged, or is not what its name says. Save or upload it again.")
     else:
         table = delimited.read(text, settings)
     table.guessed_encoding = text.guessed_encoding
