@@ -46,7 +46,7 @@ system_install() {
         if [ "$(id -u)" != 0 ]; then
             sudo='sudo -n'
             if ! have sudo || ! { sudo -n true 2>/dev/null || { [ "$urgency" = needed ] && sudo -v; }; }; then
-                say "Also $urgency, and it takes an administrator: sudo apt-get install$missing"
+                say "Some packages are $urgency. Ask an administrator to run: sudo apt-get install$missing"
                 return 1
             fi
         fi
