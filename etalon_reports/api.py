@@ -1,5 +1,6 @@
 """The Python interface: `evaluate`, and the Report that it returns."""
 
+import logging
 import os
 import tempfile
 from collections.abc import Iterable
@@ -13,10 +14,12 @@ from etalon_reports.evaluation.examples import Examples
 from etalon_reports.evaluation.pipeline import Files, evaluate_files
 from etalon_reports.evaluation.result import Result
 from etalon_reports.inputs.source import Source
-from etalon_reports.settings import SettingsFile, make_settings, stem
+from etalon_reports.settings import SettingsFile, make_settings, overlay, stem
 
 if TYPE_CHECKING:
     import pandas as pd
+
+log = logging.getLogger(__name__)
 
 Input: TypeAlias = "str | Path | pd.DataFrame"
 
@@ -73,11 +76,19 @@ def evaluate(
     """
     given = {"etalon": etalon, "predictions": predictions, "training": training, "baseline": baseline}
     sources = {role: Source(data, role=role) for role, data in given.items() if data is not None}
-    values: dict[str, Any] = {}
-    if settings is not None:
-        source = Source(settings)
-        with source.local() as path:
-            values = SettingsFile(path.read_bytes(), source.name).for_etalon(stem(sources["etalon"].name))
-    chosen = make_settings(values | {name: value for name, value in options.items() if value is not None})
+    values = {} if settings is None else _from_file(Source(settings), sources["etalon"].name)
+    chosen = make_settings(
+        overlay(values, {name: value for name, value in options.items() if value is not None})
+    )
     result, examples = evaluate_files(Files(**sources), chosen)
     return Report(**result.parts(), examples=examples)
+
+
+def _from_file(source: Source, etalon: str) -> dict[str, Any]:
+    with source.local() as path:
+        file = SettingsFile(path.read_bytes(), source.name)
+    if file.etalons and stem(etalon) not in file.etalons:
+        log.warning(
+            "%s has no [etalons.%s], so none of its [etalons] tables applies.", source.name, stem(etalon)
+        )
+    return file.for_etalon(stem(etalon))

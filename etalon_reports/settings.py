@@ -103,6 +103,14 @@ def _explain(problem: Mapping[str, Any]) -> str:
     return f"{name}: {cause}" + (" (write 80% as 0.8)." if fraction else ".")
 
 
+def overlay(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    """Each setting of `over` replaces the one under it, except that [rename] tables add up."""
+    values = {**under, **over}
+    if "rename" in under and isinstance(over.get("rename"), Mapping):
+        values["rename"] = {**under["rename"], **over["rename"]}
+    return values
+
+
 class SettingsFile:
     """A checked settings.toml: its own values, and those under each [etalons.<stem>]."""
 
@@ -125,7 +133,7 @@ class SettingsFile:
                 raise InputError(f"{name}: {stray} stands under [rename]. Move it above that line.")
 
     def for_etalon(self, stem: str) -> dict[str, Any]:
-        return self.values | self.etalons.get(stem, {})
+        return overlay(self.values, self.etalons.get(stem, {}))
 
 
 # These could well be categories.

@@ -23,6 +23,12 @@ ETALON = pd.DataFrame({"CATEGORY": [1, 1, 2, None], "TEXT": ["one", "two", "thre
             {},
         ),
         (pd.DataFrame({"TEXT": ["one", "two", "three"], "labels": [[1], [2], (2,)]}), {}),
+        (pd.Series([1, 2, 2, None], dtype="Int64"), {"match": "row"}),
+        (ETALON.assign(PREDICTED=[1, 2, 2, 2], raw=[{"label": 1, "score": 1}] * 4), {}),
+        (
+            ETALON.assign(label=[[1], [2], [2], []], score=np.float32(0.7))[["TEXT", "label", "score"]],
+            {"threshold": 0.7},
+        ),
         (np.array([1, 2, 2, 1]), {"match": "row"}),
         (
             [{"label": label, "score": np.float32(0.7)} for label in "1221"],

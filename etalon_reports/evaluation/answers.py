@@ -6,7 +6,7 @@ import numpy as np
 
 from etalon_reports.arrays import Flags, Ints, category_of, marked, verbatim_of
 from etalon_reports.errors import InputError
-from etalon_reports.evaluation.categories import Categories
+from etalon_reports.inputs.categories import Categories
 from etalon_reports.inputs.etalon import looks_multi_topic
 from etalon_reports.inputs.predictions import Predictions
 from etalon_reports.inputs.wide import Reach
@@ -51,15 +51,10 @@ def choose(
         categories.recode(predictions.pairs), predictions.scores, depth, count_rows=not predictions.wide
     )
     _refuse_unknown(ranked.pairs[ranked.rank == 0] if scored else ranked.pairs, predictions, categories)
+    _refuse_copy(ranked, actual, labelled, predictions, len(categories))
     conflicting = 0 if scored or settings.multi_topic else _conflicts(ranked, predictions)
     chosen = select(ranked, predictions.answered, threshold, count, categories.fallback)
     pairs = Pairs.join(actual, chosen, labelled, len(categories))
-    if predictions.rival and not (pairs.wrong & predictions.answered).any():
-        raise InputError(
-            f"{predictions.table.name}: its category column is right everywhere, so it seems to be a copy of "
-            f"the etalon's, while {predictions.rival} looks like the model's answers. Name the column of "
-            "answers with --predicted-column, or map score columns to categories in the [rename] table."
-        )
     return Answers(predictions, threshold, count, ranked, pairs, conflicting)
 
 
@@ -98,7 +93,19 @@ def _refuse_unknown(choices: Ints, predictions: Predictions, categories: Categor
         raise InputError(
             f"{predictions.table.name}: most predictions name categories that the etalon lacks, such as "
             f"{', '.join(theirs)}, where the etalon has {', '.join(ours)}. Map them in the [rename] table of "
-            f'the settings (--settings FILE), a line each: "{theirs[0]}" = "its name in the etalon".'
+            'the settings (--settings FILE), a line each: "its name" = "the etalon\'s name".'
+        )
+
+
+def _refuse_copy(ranked: Ranked, actual: Ints, labelled: Flags, predictions: Predictions, size: int) -> None:
+    """Judged before any threshold, and allowing for a few labels that were corrected since the copy."""
+    if not predictions.rival:
+        return
+    if Pairs.join(actual, ranked.pairs, labelled & predictions.answered, size).accuracy >= 0.98:
+        raise InputError(
+            f"{predictions.table.name}: its category column agrees with the etalon's throughout, so it seems to "
+            f"be a copy, while {predictions.rival} looks like the model's answers. Name the column of "
+            "answers with --predicted-column, or map score columns to categories in the [rename] table."
         )
 
 

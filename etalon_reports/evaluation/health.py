@@ -3,9 +3,9 @@
 import numpy as np
 
 from etalon_reports.arrays import Flags, Keys, look_up
-from etalon_reports.evaluation.categories import Categories
 from etalon_reports.evaluation.result import Health, Shortfall
 from etalon_reports.inputs import texts
+from etalon_reports.inputs.categories import Categories
 from etalon_reports.inputs.verbatims import Verbatims
 from etalon_reports.scoring.pairs import Pairs
 

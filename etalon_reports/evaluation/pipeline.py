@@ -10,15 +10,15 @@ from etalon_reports.arrays import Flags, marked
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation import figures
 from etalon_reports.evaluation.answers import Answers, choose
-from etalon_reports.evaluation.categories import Categories
 from etalon_reports.evaluation.comparison import compare
 from etalon_reports.evaluation.examples import Examples
 from etalon_reports.evaluation.gates import check_gates
 from etalon_reports.evaluation.health import health, seen_in
 from etalon_reports.evaluation.reading import Files, Inputs, blamed_on_baseline, read_inputs
-from etalon_reports.evaluation.result import FORMAT, Applied, Data, Intervals, Result, Series
+from etalon_reports.evaluation.result import FORMAT, Applied, Data, Intervals, Merge, Result, Series
 from etalon_reports.evaluation.slices import slices
 from etalon_reports.evaluation.tuning import tuning
+from etalon_reports.inputs.categories import Categories
 from etalon_reports.inputs.coverage import check_coverage
 from etalon_reports.scoring.confusion import mixups
 from etalon_reports.scoring.intervals import weighted_f1_interval
@@ -168,5 +168,5 @@ def _data(inputs: Inputs, answers: Answers, pairs: Pairs, categories: Categories
         unmatched_predictions=inputs.predictions.matcher.unmatched,
         abstained=int(np.count_nonzero(pairs.scored & answered & ~named)),
         conflicting_predictions=answers.conflicting,
-        merged_names=categories.merges(),
+        merged_names=tuple(Merge(*merge) for merge in categories.merges()),
     )

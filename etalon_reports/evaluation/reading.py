@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from etalon_reports.errors import BaselineError, InputError
 from etalon_reports.evaluation.answers import reach
 from etalon_reports.evaluation.result import File, Role
-from etalon_reports.inputs.columns import ROLES, Columns, option
+from etalon_reports.inputs.columns import refuse_unused_options
+from etalon_reports.inputs.coverage import refuse_garbled_names
 from etalon_reports.inputs.etalon import Etalon, check_etalon
 from etalon_reports.inputs.forms import open_table
-from etalon_reports.inputs.names import NO_CATEGORY, Names
+from etalon_reports.inputs.names import Names
 from etalon_reports.inputs.predictions import Predictions, read_predictions
 from etalon_reports.inputs.source import Source, sha256_of
 from etalon_reports.inputs.table import Table
@@ -92,29 +93,20 @@ def read_inputs(files: Files, settings: Settings) -> Inputs:
             baseline_training = None if same_training else learned("baseline_training")
             if settings.multi_topic:
                 names.refuse_joined()
-    _refuse_unused_columns(tables, settings)
-    fallback = names.add(settings.fallback or "", "the settings", 0, role="settings", count=0)
+        refuse_unused_options(list(tables.values()), settings)
+    if guessed := next((table for table in tables.values() if table.guessed_encoding()), None):
+        refuse_garbled_names(guessed, names)
+    fallback = names.add_fallback(settings.fallback)
     return Inputs(
         files=tuple(
             File(role, tables[role].name, digest.result() if isinstance(digest, Future) else digest)
             for role, digest in hashes.items()
         ),
         names=names,
-        fallback=None if fallback == NO_CATEGORY else fallback,
+        fallback=fallback,
         etalon=etalon,
         predictions=predictions,
         training=training,
         baseline=baseline,
         baseline_training=baseline_training,
     )
-
-
-def _refuse_unused_columns(tables: dict[Role, Table], settings: Settings) -> None:
-    """A column option may fit only some of the files, but one that fits none is a slip."""
-    for role in ROLES:
-        name = option(settings, role)
-        if name and not any(Columns(table, settings).named(name) for table in tables.values()):
-            likeliest = tables.get(
-                "predictions" if role in ("predicted", "score") else "etalon", tables["etalon"]
-            )
-            raise Columns(likeliest, settings).unknown(name, f"--{role}-column")

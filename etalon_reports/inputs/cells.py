@@ -8,11 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from etalon_reports.arrays import (
-    Floats,
-    Ints,
-    spread,
-)
+from etalon_reports.arrays import Floats, Ints, spread
 from etalon_reports.inputs.names import Names
 from etalon_reports.inputs.table import ITEM, Table, flags
 from etalon_reports.settings import Settings
@@ -20,7 +16,7 @@ from etalon_reports.settings import Settings
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ITEM = rf"(?:np\.str_\()?(?:{_QUOTED})\)?"
 _QUOTED_LIST = re.compile(
-    rf"""(\{{\s*["']choices["']\s*:\s*)?[\[({{](?P<items>\s*(?:{_ITEM}[\s,]*)+)[\])}}]*"""
+    rf"""(\{{\s*["']choices["']\s*:\s*)?c?[\[({{](?P<items>\s*(?:{_ITEM}[\s,]*)+)[\])}}]*"""
 )
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
 
@@ -43,6 +39,13 @@ def read_labels(
     distinct = _unlist(encoded.dictionary, first_row, table, settings.multi_topic)
     for separator in filter(None, (settings.separator, table.separator)):
         distinct = pc.replace_substring(distinct, separator, ITEM)
+    flag = r"[01](\.0?)?"
+    if (vector := flags(pc.match_substring_regex(distinct, f"^{flag}({ITEM}{flag}){{2,}}$"))).any():
+        raise table.error(
+            first_row[vector].min(),
+            "the cell is a vector of 0s and 1s, which names no category. Write the categories' names, or in "
+            "predictions give each category a column.",
+        )
     lists = pc.split_pattern(distinct, ITEM)
     offsets = lists.offsets.to_numpy().astype(np.int64)
     lengths = np.diff(offsets)
@@ -67,12 +70,12 @@ def _first(index: Ints, rows: Ints, size: int) -> Ints:
 
 def _unlist(cells: pa.Array, rows: Ints, table: Table, multi_topic: bool) -> pa.Array:
     """Lists as Python, NumPy, JSON and Label Studio write them, rewritten as joined items."""
-    bracketed = flags(pc.match_substring_regex(cells, r"^\s*[\[({]"))
+    bracketed = flags(pc.match_substring_regex(cells, r"^\s*([\[({]|(c|set|character)\()"))
     if not bracketed.any():
         return cells
     rewritten = []
     for cell, row in zip(cells.filter(bracketed).to_pylist(), rows[bracketed], strict=True):
-        cell = cell.strip()
+        cell = re.sub(r"np\.int\d+\((\d+)\)", r"\1", cell.strip())
         if re.match(r"""[\[\s]*\{\s*["']\w+["']\s*:\s*[^\[\s]""", cell):
             raise table.error(
                 row,
@@ -81,7 +84,9 @@ def _unlist(cells: pa.Array, rows: Ints, table: Table, multi_topic: bool) -> pa.
             )
         if listed := _QUOTED_LIST.fullmatch(cell):
             cell = ITEM.join(map(_unquote, re.findall(_QUOTED, listed["items"])))
-        elif re.fullmatch(r"\[[\d\s,.-]*\]|\(\)", cell):
+        elif cell in ("()", "set()", "character(0)"):
+            cell = ""
+        elif re.fullmatch(r"\[[\d\s,.-]*\]", cell):
             cell = ITEM.join(re.split(r"[\s,]+", cell[1:-1].strip()))
         elif multi_topic and re.fullmatch(r"\[[^\[\]]*\]", cell):
             cell = cell[1:-1].replace(",", ITEM)
@@ -111,6 +116,18 @@ def split_scores(cells: pa.Array, separator: str) -> tuple[Ints, pa.Array]:
         lists = pc.split_pattern(cells, ITEM)
         return np.diff(lists.offsets.to_numpy()).astype(np.int64), lists.values
     return np.ones(len(cells), np.int64), cells
+
+
+def in_unit_range(scores: Floats) -> bool:
+    slack = 1e-3  # fastText's scores reach 1.00001
+    return not ((scores < -slack) | (scores > 1 + slack)).any()
+
+
+def sample_numbers(table: Table, column: int) -> Floats | None:
+    """The numbers among a column's first filled cells, or None if most of those are not numbers."""
+    cells = table.sample.cells[column]
+    numbers = read_numbers(cells.filter(pc.not_equal(table.sample.text(column), ""))[:200])
+    return None if np.isposinf(numbers).sum() > numbers.size / 2 else numbers[np.isfinite(numbers)]
 
 
 def read_numbers(cells: pa.Array) -> Floats:

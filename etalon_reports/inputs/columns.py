@@ -6,7 +6,8 @@ from collections.abc import Collection, Sequence
 from typing import Literal
 
 from etalon_reports.errors import InputError
-from etalon_reports.inputs.table import Table
+from etalon_reports.inputs.cells import sample_numbers
+from etalon_reports.inputs.table import OWN_SCORE, Table
 from etalon_reports.settings import Settings
 
 Role = Literal["text", "category", "predicted", "score", "id"]
@@ -63,8 +64,19 @@ def _roles_in(row: Sequence[str], settings: Settings) -> int:
     )
 
 
+def _heads_scores(rows: Sequence[Sequence[str]]) -> bool:
+    """Names of categories, with nothing but fractions below them."""
+    fraction = re.compile(r"-?\d*[.,]\d+(e-?\d+)?")
+    if len(rows) < 2 or len(rows[0]) < 2 or any(map(fraction.fullmatch, rows[0])):
+        return False
+    below = [cell for row in rows[1:4] for cell in row]
+    return any(map(fraction.fullmatch, below)) and all(re.fullmatch(r"[-\d.,e]*", cell) for cell in below)
+
+
 def find_header(rows: Sequence[Sequence[str]], settings: Settings) -> tuple[int, int]:
     """How much the best row looks like a header (0 is not at all), and its index."""
+    if rows and (_heads_scores(rows) or any(option(settings, role) in rows[0] for role in ROLES)):
+        return 2 + (_roles_in(rows[0], settings) > 1), 0
     best = (0, 0, 0)
     for index, row in enumerate(rows):
         roles = _roles_in(row, settings)
@@ -100,6 +112,7 @@ class Columns:
 
     def __init__(self, table: Table, settings: Settings, reserved: Collection[int] = ()) -> None:
         self.table, self.settings, self.reserved = table, settings, reserved
+        self._places = {name: at for at, name in enumerate(table.columns)}
 
     def named(self, name: str | None) -> list[int]:
         columns = list(enumerate(self.table.columns))
@@ -112,15 +125,23 @@ class Columns:
         taken = {at for other in ROLES if other != role for at in self.named(option(self.settings, other))}
         columns = dict(enumerate(self.table.columns))
         free = {at: name for at, name in columns.items() if at not in taken}
-        for pool in ({at: name for at, name in free.items() if at not in self.reserved}, free):
-            if ours := [at for at, name in pool.items() if name == role.upper()]:
-                return ours
-            for pattern in _USUAL[role]:
-                if found := [at for at, name in pool.items() if pattern.fullmatch(plain(name))]:
-                    return found
-            if role != "text":
-                break
-        return []
+        # A column of scores may be named after a category such as Feedback, or even Text.
+        usual, *others = _USUAL[role]
+        rest = {at: name for at, name in free.items() if at not in self.reserved}
+        ours = [at for at, name in (free if role == "text" else rest).items() if name == role.upper()]
+        if found := ours or [at for at, name in rest.items() if usual.fullmatch(plain(name))]:
+            return found
+        if role == "predicted":
+            return [at for at in rest if self._own_score(at) is not None]
+        found = [at for at, name in rest.items() if any(pattern.fullmatch(plain(name)) for pattern in others)]
+        return [at for at in found if role != "text" or sample_numbers(self.table, at) is None]
+
+    def score_of(self, label: int) -> int | None:
+        own = None if option(self.settings, "score") else self._own_score(label)
+        return self.find("score") if own is None else own
+
+    def _own_score(self, at: int) -> int | None:
+        return self._places.get(self.table.columns[at] + OWN_SCORE)
 
     def find(self, role: Role) -> int | None:
         return self.only(self.candidates(role), role)
@@ -163,8 +184,16 @@ class Columns:
         name = self.table.columns[at]
         sure = _roles_in(self.table.columns[:50], self.settings) > 1
         pattern = r"[\w.:/()-]{1,40}( [\w.:/()-]{1,20}){0,2}" if sure else r"[\w.:/()-]{1,40}"
-        return (
-            name
-            if re.fullmatch(pattern, name) and (name.isascii() or len(name) <= 12)
-            else f"column {at + 1}"
-        )
+        pattern = r"[\w.:/()-]{1,40}( [\w.:/()-]{1,20}){0,2}" if sure else r"[\w.:/()-]{1,40}"
+        safe = re.fullmatch(pattern, name) and (name.isascii() or len(name) <= 12)
+        texts = (self.table.sample.text(column) for column in self.candidates("text")[:1])
+        return name if safe and not any(name in cells.to_pylist() for cells in texts) else f"column {at + 1}"
+
+
+def refuse_unused_options(tables: Sequence[Table], settings: Settings) -> None:
+    """A column option may fit only some of the files, but one that fits none is a slip."""
+    for role in ROLES:
+        name = option(settings, role)
+        if name and not any(Columns(table, settings).named(name) for table in tables):
+            likeliest = tables[:2][-1] if role in ("predicted", "score") else tables[0]
+            raise Columns(likeliest, settings).unknown(name, f"--{role}-column")

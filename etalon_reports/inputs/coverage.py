@@ -1,16 +1,15 @@
 """When predictions leave verbatims unanswered: the likely cause."""
 
+import re
 from collections.abc import Callable
 
 import numpy as np
 
-from etalon_reports.arrays import (
-    Flags,
-    verbatim_of,
-)
+from etalon_reports.arrays import Flags, verbatim_of
 from etalon_reports.errors import CoverageError, InputError
 from etalon_reports.inputs.names import Names
 from etalon_reports.inputs.predictions import Predictions
+from etalon_reports.inputs.table import Table
 from etalon_reports.inputs.texts import clean
 from etalon_reports.inputs.verbatims import Verbatims, swapped
 from etalon_reports.settings import Settings
@@ -27,18 +26,14 @@ def check_coverage(
     etalon, matcher = predictions.matcher.etalon, predictions.matcher
     total, answered = int(scored.sum()), int(scored.sum() - missing.sum())
     enough = answered > 0 and answered / total >= least
-    guessed = [(t.name, page) for t in (etalon.table, predictions.table) if (page := t.guessed_encoding())]
+    guessed = [table for table in (etalon.table, predictions.table) if table.guessed_encoding()]
     if enough and not guessed:
         return
     theirs = [clean(text) for text in matcher.stranger_texts]
     ours = _texts(etalon, missing) if theirs else []
     # A wrongly guessed code page may garble too few texts to lower the coverage much.
     if guessed and _share(ours, theirs, _ascii_words):
-        name, page = guessed[0]
-        raise InputError(
-            f"{name} is not UTF-8. Read as {page}, some of its texts differ from the other file's in "
-            "accented letters and signs alone. Save it as UTF-8, or name its encoding with --encoding."
-        )
+        raise _garbled(guessed[0])
     if enough:
         return
     if theirs and sum(map(names.in_etalon, theirs)) > len(theirs) / 2:
@@ -50,6 +45,25 @@ def check_coverage(
         f"({answered * 100 // total}%), and --min-coverage asks for {least:.0%}. Row {etalon.row_of(missing)} of "
         f"the etalon is the first with no answer. {_cause(predictions, ours, theirs, settings)}",
         answered / total,
+    )
+
+
+def refuse_garbled_names(guessed: Table, names: Names) -> None:
+    """Hygiène in one file and Hygične in another is a wrong guess at a code page, not two categories."""
+    letters = [
+        (re.sub(r"[^ -~]+", "?", name.shown), bool(name.in_etalon))
+        for name in names.all
+        if not name.shown.isascii()
+    ]
+    ours, theirs = ({name for name, in_etalon in letters if in_etalon is side} for side in (True, False))
+    if any(name.strip("? ") for name in ours & theirs):
+        raise _garbled(guessed)
+
+
+def _garbled(table: Table) -> InputError:
+    return InputError(
+        f"{table.name} is not UTF-8. Read as {table.guessed_encoding()}, some of it differs from the other file "
+        "in accented letters and signs alone. Save it as UTF-8, or name its encoding with --encoding."
     )
 
 

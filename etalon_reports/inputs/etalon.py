@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from etalon_reports.arrays import (
-    Flags,
-)
+from etalon_reports.arrays import Flags
 from etalon_reports.errors import InputError
 from etalon_reports.inputs.verbatims import Verbatims
 from etalon_reports.settings import Settings

@@ -5,16 +5,9 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-import pyarrow as pa
 
-from etalon_reports.arrays import (
-    Flags,
-    Ints,
-    Keys,
-    look_up,
-    run_starts,
-)
-from etalon_reports.errors import CoverageError
+from etalon_reports.arrays import Flags, Ints, Keys, look_up, run_starts
+from etalon_reports.errors import CoverageError, InputError
 from etalon_reports.inputs import texts
 from etalon_reports.inputs.columns import Columns
 from etalon_reports.inputs.table import Batch
@@ -38,26 +31,44 @@ class Matcher:
             self._ids, self._verbatim = self._index_ids()
         elif self.method != "text":
             self._rows = etalon.rows if self.method is None else self._rows_in_order()
+        if self.method == "row" and self.has_ids:
+            self._refuse_reordered_ids(columns.candidates("id")[0])
 
     def locate(self, batch: Batch) -> Ints:
         """Each row's verbatim, or -1."""
+        if self.method == "text":
+            return self._by_text(batch)
         if self.method == "id":
             keys = texts.id_keys(batch.text(self._id))
             at = self._ids.find(keys)
             self._strangers.frombytes(keys[(at < 0) & (keys != texts.NO_TEXT)].tobytes())
-            return np.where(at < 0, -1, self._verbatim[at])
-        if self.method == "text":
-            return self._by_text(batch)
-        found = self.etalon.verbatim[np.searchsorted(self._rows, batch.rows)]
-        if self.method == "row" and self._text is not None:
+            found = np.where(at < 0, -1, self._verbatim[at])
+        else:
+            found = self.etalon.verbatim[np.searchsorted(self._rows, batch.rows)]
+        if self.method and self._text is not None:
             by_text = self.etalon.index.find(text_keys(self.table, batch, self._text))
-            if (moved := (by_text >= 0) & (by_text != found)).any():
-                raise self.table.error(
-                    batch.rows[moved][0],
-                    f"this text is on another row of {self.etalon.table.name}, so the files are not in the "
-                    "same order. Leave out --match row.",
-                )
+            if (moved := (by_text >= 0) & (found >= 0) & (by_text != found)).any():
+                raise self._out_of_step(batch.rows[moved][0], "text")
         return found
+
+    def _out_of_step(self, row: int, what: str) -> InputError:
+        claim = "are not in the same order" if self.method == "row" else "do not use the same IDs"
+        return self.table.error(
+            row,
+            f"this {what} is on another row of {self.etalon.table.name}, so the files {claim}. "
+            f"Leave out --match {self.method}.",
+        )
+
+    def _refuse_reordered_ids(self, column: int) -> None:
+        """IDs that are the etalon's own show the order. Other IDs, such as a service's numbers, show nothing."""
+        theirs = np.concatenate([texts.id_keys(batch.text(column)) for batch in self.table])
+        ours = self._etalon_ids()
+        if np.array_equal(np.sort(ours), np.sort(theirs)) and (ours != theirs).any():
+            raise self._out_of_step(self._rows[np.argmax(ours != theirs)], "ID")
+
+    def _etalon_ids(self) -> Keys:
+        assert self.etalon.ids is not None
+        return np.concatenate([texts.id_keys(chunk) for chunk in self.etalon.ids.chunks])
 
     @cached_property
     def _sorted_strangers(self) -> Keys:
@@ -103,8 +114,7 @@ class Matcher:
         raise CoverageError(problem)
 
     def _index_ids(self) -> tuple[texts.Index, Ints]:
-        assert isinstance(self.etalon.ids, pa.ChunkedArray)
-        keys = np.concatenate([texts.id_keys(chunk) for chunk in self.etalon.ids.chunks])
+        keys = self._etalon_ids()
         order = np.argsort(keys)
         order = order[(keys != texts.NO_TEXT)[order] & (self.etalon.verbatim >= 0)[order]]
         keys, verbatim = keys[order], self.etalon.verbatim[order]
@@ -120,7 +130,7 @@ class Matcher:
     def _rows_in_order(self) -> Ints:
         """The row that answers each row of the etalon."""
         wanted, header = self.etalon.rows.size, self.table.header_row
-        rows = np.concatenate([batch.rows for batch in self.table])
+        rows = np.concatenate([self.table.sample.rows[:0], *(batch.rows for batch in self.table)])
         if rows.size == wanted:
             return rows
         # With nothing else in its row, "the model chose nothing" is an empty line.
@@ -132,10 +142,7 @@ class Matcher:
             f"{self.table.name} has {rows.size:,}. Give one prediction for each row, or match by text or ID."
         )
 
-    def empty_rows(self) -> Ints:
-        """Matched by position, an empty row answers its verbatim too; these are all that have a row."""
-        return (
-            self.etalon.verbatim[self.etalon.verbatim >= 0]
-            if self.method in ("row", None)
-            else np.empty(0, int)
-        )
+    def answered_by_position(self) -> Ints:
+        """Matched by position, every verbatim has a row, even if that is empty and so never read."""
+        verbatim = self.etalon.verbatim if self.method in ("row", None) else self.etalon.verbatim[:0]
+        return verbatim[verbatim >= 0]

@@ -1,5 +1,6 @@
 """The categories of one evaluation: a code for each, whatever its spelling in each file."""
 
+import difflib
 import re
 import unicodedata
 from collections import Counter
@@ -44,10 +45,13 @@ class Name:
 class Names:
     def __init__(self, rename: Mapping[str, str]) -> None:
         self._rename = {fold(old): tidy(new) for old, new in rename.items()}
+        ends = {old: self._end_of_chain(old) for old in self._rename}
+        chained = any(end != self._rename[old] for old, end in ends.items())
+        shift = chained and all(name.isdecimal() for name in [*self._rename, *self._rename.values()])
         # A swap or a shift (1 to 0, 2 to 1) would change nothing if both sides made it.
-        self._predictions_only = any(
-            fold(new) != old and fold(new) in self._rename for old, new in self._rename.items()
-        )
+        self._predictions_only = shift or None in ends.values()
+        if not self._predictions_only:
+            self._rename = {old: end or old for old, end in ends.items()}
         self._codes: dict[str, int] = {}
         self._read: dict[tuple[str, bool], tuple[int, str]] = {}
         self.all: list[Name] = []
@@ -68,6 +72,18 @@ class Names:
                 self.all[code].in_etalon[spelling] += count
         return code
 
+    def add_fallback(self, name: str | None) -> int | None:
+        """It may be a category of its own, but one that is nearly another is a slip."""
+        if not name or not (key := fold(self._spelling(name, predicted=False))):
+            return None
+        if key not in self._codes and (close := difflib.get_close_matches(key, self._codes, 1, 0.85)):
+            meant = self.all[self._codes[close[0]]]
+            if meant.in_etalon.total() > 1:
+                raise InputError(
+                    f"--fallback {name} is no category of these files. Did you mean {meant.shown}?"
+                )
+        return self.add(name, "the settings", 0, role="settings", count=0)
+
     def in_etalon(self, cell: str) -> bool:
         """Is this name, met in the predictions, one of the etalon's categories?"""
         code = self._codes.get(fold(self._spelling(cell, predicted=True)))
@@ -83,6 +99,15 @@ class Names:
                         f'{name.file}, row {name.row}: the category is other categories joined by "{mark}". '
                         f'If that is how topics are joined, give --separator "{mark}".'
                     )
+
+    def _end_of_chain(self, key: str) -> str | None:
+        """A name may be renamed again. None if that goes round in a circle."""
+        for _ in self._rename:
+            name = self._rename[key]
+            if fold(name) == key or fold(name) not in self._rename:
+                return name
+            key = fold(name)
+        return None
 
     def _spelling(self, cell: str, predicted: bool) -> str:
         renamed = predicted or not self._predictions_only

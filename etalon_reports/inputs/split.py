@@ -13,10 +13,11 @@ from xxhash import xxh3_64_intdigest
 
 from etalon_reports.arrays import Flags, category_of, verbatim_of
 from etalon_reports.errors import InputError
-from etalon_reports.inputs.columns import ROLES, Columns, option
+from etalon_reports.inputs.categories import Categories
+from etalon_reports.inputs.columns import refuse_unused_options
 from etalon_reports.inputs.etalon import check_etalon
 from etalon_reports.inputs.forms import open_table
-from etalon_reports.inputs.names import Names, is_wordy
+from etalon_reports.inputs.names import Names
 from etalon_reports.inputs.source import Source
 from etalon_reports.inputs.table import ITEM
 from etalon_reports.inputs.verbatims import Verbatims, read_verbatims
@@ -48,10 +49,7 @@ def split(source: Source, folder: Path, settings: Settings, share: float, seed: 
             raise InputError(f"{file} already exists, and is never overwritten. Choose another --out folder.")
     names = Names({})
     with open_table(source, settings) as (table, _):
-        columns = Columns(table, settings)
-        for role in ROLES:
-            if (name := option(settings, role)) and not columns.named(name):
-                raise columns.unknown(name, f"--{role}-column")
+        refuse_unused_options([table], settings)
         verbatims = read_verbatims(table, names, settings, role="training")
         # Whatever an empty multi-topic cell means, both sides should get their share of them.
         usable = check_etalon(
@@ -64,21 +62,14 @@ def split(source: Source, folder: Path, settings: Settings, share: float, seed: 
             raise InputError(f"{table.name} is too small to split: no category has two verbatims.")
         _write(verbatims, tested, files, settings.separator)
 
-    verbatim, category = verbatim_of(verbatims.pairs), category_of(verbatims.pairs)
-    sides = (
-        np.bincount(category[side[verbatim]], minlength=len(names)) for side in (usable & ~tested, tested)
+    categories, sides = Categories(names, None, [verbatims], []), (usable & ~tested, tested)
+    totals = (
+        categories.totals(verbatims.pairs[side[verbatim_of(verbatims.pairs)]]).tolist() for side in sides
     )
-    shares = [
-        Share(
-            f"unrecognised (row {name.row})" if a + b == 1 and is_wordy(name.shown) else name.shown,
-            int(a),
-            int(b),
-        )
-        for name, a, b in zip(names.all, *sides, strict=True)
-    ]
     unusable = int((~usable).sum() + (verbatims.verbatim < 0).sum())
-    counts = int((usable & ~tested).sum()), int(tested.sum())
-    return Split(files, *counts, unusable, tuple(sorted(shares, key=lambda share: share.category)))
+    return Split(
+        files, int(sides[0].sum()), int(tested.sum()), unusable, tuple(map(Share, categories.shown, *totals))
+    )
 
 
 def _choose(verbatims: Verbatims, usable: Flags, names: list[str], share: float, seed: int) -> Flags:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
@@ -11,10 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from etalon_reports.arrays import (
-    Flags,
-    Ints,
-)
+from etalon_reports.arrays import Flags, Ints
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import limits
 
@@ -22,6 +20,8 @@ from etalon_reports.inputs import limits
 ITEM = "\x1f"
 # Stands for the answer in a row that a service failed on.
 NO_ANSWER = "\x1e"
+# Labels that came with their scores keep their key; the scores get that key with this ending.
+OWN_SCORE = ".score"
 BATCH_ROWS = 50_000
 
 
@@ -112,7 +112,11 @@ class Table:
 
 
 def _as_text(cells: pa.Array) -> pa.Array:
-    return cells if pa.types.is_string(cells.type) else cells.cast(pa.string()).fill_null("")
+    if pa.types.is_string(cells.type):
+        return cells
+    with suppress(pa.ArrowInvalid):  # a long ID would come out as 1.2e+12
+        cells = cells.cast(pa.int64())
+    return cells.cast(pa.string()).fill_null("")
 
 
 def _plain(cells: pa.Array) -> pa.Array:

@@ -8,15 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from etalon_reports.arrays import (
-    Flags,
-    Ints,
-    Keys,
-    pair,
-    run_starts,
-    sorted_unique,
-    verbatim_of,
-)
+from etalon_reports.arrays import Flags, Ints, Keys, pair, run_starts, sorted_unique, verbatim_of
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import limits, texts
 from etalon_reports.inputs.cells import read_labels

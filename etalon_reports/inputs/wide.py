@@ -1,32 +1,18 @@
 """Predictions with a score column for each category."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from etalon_reports.arrays import (
-    Flags,
-    Floats,
-    Ints,
-    category_of,
-    pair,
-    verbatim_of,
-)
+from etalon_reports.arrays import Flags, Floats, Ints, category_of, pair, verbatim_of
 from etalon_reports.errors import InputError
-from etalon_reports.inputs.cells import read_numbers
-from etalon_reports.inputs.columns import ROLES, Columns, is_usual, plain
+from etalon_reports.inputs.cells import in_unit_range, read_numbers
 from etalon_reports.inputs.names import Names
-from etalon_reports.inputs.table import Batch, Table
+from etalon_reports.inputs.shape import Shape
+from etalon_reports.inputs.table import Batch
 from etalon_reports.inputs.verbatims import Verbatims
-
-# fastText's scores reach 1.00001.
-SLACK = 1e-3
-_WORDS = "(?:p|prob|proba|probability|score|conf|confidence|pred|logit)"
-_AFFIXED = re.compile(rf"{_WORDS}[ _.:(-]+(.+?)\)?|(.+?)[ _.:-]+{_WORDS}", re.IGNORECASE)
-_INDEX = re.compile(r"|(?i:unnamed.*|index|idx|row|__index_level_\d+__|level_\d+|(.*[\W_])?id)|.*[a-z]I[dD]")
 
 
 @dataclass(frozen=True)
@@ -37,61 +23,12 @@ class Reach:
     best: int
 
 
-def category_columns(table: Table, names: Names) -> dict[int, str]:
-    """The columns of numbers that are named after the etalon's categories, as in Price or prob_Price."""
-    found = {}
-    for at, column in enumerate(table.columns):
-        name = column if names.in_etalon(column) else _without_affix(column)
-        if names.in_etalon(name) and _mostly_numbers(table, at):
-            found[at] = name
-    return found
-
-
-def is_index(column: str) -> bool:
-    return bool(_INDEX.fullmatch(column))
-
-
-def _without_affix(column: str) -> str:
-    match = _AFFIXED.fullmatch(column)
-    return match[1] or match[2] if match else column
-
-
-def _mostly_numbers(table: Table, at: int) -> bool:
-    return bool(np.isposinf(read_numbers(table.sample.cells[at][:50])).mean() <= 0.5)
-
-
-def in_unit_range(scores: Floats) -> bool:
-    return not ((scores < -SLACK) | (scores > 1 + SLACK)).any()
-
-
-def other_score_columns(columns: Columns, known: dict[int, str], etalon: Verbatims) -> list[int]:
-    """Columns that may be categories which the etalon lacks: those that are not something else."""
-    table = columns.table
-    taken = {at for role in ROLES for at in columns.candidates(role)} | known.keys()
-    copied = set() if table is etalon.table else set(map(plain, etalon.table.columns))
-    # Beside prob_Price and prob_Staff, only another prob_ column is a category.
-    affixed = bool(known) and all(table.columns[at] != name for at, name in known.items())
-    return [
-        at
-        for at, name in enumerate(table.columns)
-        if at not in taken
-        and not (is_index(name) or plain(name) in copied or name == columns.settings.slice)
-        and not (any(is_usual(name, role) for role in ROLES) or is_usual(_without_affix(name), "category"))
-        and not re.match(
-            r"(?i)(max|top|min)[ _]?(score|prob|conf)|entropy|margin|threshold|correct|is_correct", name
-        )
-        and (not affixed or _without_affix(name) != name)
-        and _mostly_numbers(table, at)
-    ]
-
-
 class WideReader:
     """Turns rows of scores into (verbatim, category) pairs, without those that nothing could select."""
 
-    def __init__(
-        self, columns: Columns, known: dict[int, str], etalon: Verbatims, names: Names, reach: Reach
-    ):
-        self.columns, self.table, self.names, self.reach = columns, columns.table, names, reach
+    def __init__(self, shape: Shape, etalon: Verbatims, names: Names, reach: Reach) -> None:
+        self.shape, self.columns, self.table = shape, shape.columns, shape.columns.table
+        self.names, self.reach, known = names, reach, shape.known
         codes = {at: self._code(name) for at, name in known.items()}
         self.known = sorted(known, key=lambda at: names.all[codes[at]].shown)  # ties go to the first name
         self.codes = np.array([codes[at] for at in self.known], np.int64)
@@ -102,7 +39,7 @@ class WideReader:
         self.label_column = np.full(etalon.size, -1)
         self.label_column[verbatim_of(etalon.pairs)] = column_of[category_of(etalon.pairs)]
         # Whether these are categories is known only once all their values have been seen.
-        self.others: dict[int, list[Floats]] = {at: [] for at in other_score_columns(columns, known, etalon)}
+        self.others: dict[int, list[Floats]] = {at: [] for at in shape.others}
         self.seen: list[tuple[Ints, Flags]] = []
         self.parts: list[tuple[Ints, Floats, Ints]] = []
         self.probabilities = True
@@ -114,7 +51,8 @@ class WideReader:
     def add(self, batch: Batch, verbatim: Ints) -> None:
         for at in list(self.others):
             self.others[at].append(read_numbers(batch.cells[at]))
-            if not in_unit_range(self.others[at][-1]):
+            affixed = self.shape.others[at] != self.table.columns[at]  # logit_Wifi says what it is
+            if not affixed and not in_unit_range(self.others[at][-1]):
                 del self.others[at]
         scores = self._matrix(batch)
         self.probabilities &= in_unit_range(scores)
@@ -127,13 +65,16 @@ class WideReader:
         if not self.seen:
             return
         verbatim, spoke = (np.concatenate(part) for part in zip(*self.seen, strict=True))
+        graded = bool(self.others) and any((part[1] % 1 != 0).any() for part in self.parts)
         for at, chunks in list(self.others.items()):
             scores = np.concatenate(chunks)
-            if not (row := np.flatnonzero(~np.isnan(scores))).size:
+            row = np.flatnonzero(np.isfinite(scores))
+            # Beside graded scores, a column of nothing but 0 and 1 is a flag, such as "verified".
+            if not row.size or (graded and not (scores[row] % 1).any()):
                 del self.others[at]
                 continue
             spoke |= scores > 0
-            code = self._code(_without_affix(self.table.columns[at]))
+            code = self._code(self.shape.others[at])
             self.parts.append((pair(verbatim[row], code), scores[row], row))
         # A row of zeros is no prediction, unless it is the one score of a yes-or-no model.
         for pairs, scores, row in self.parts:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from etalon_reports.errors import InputError
-from etalon_reports.settings import Settings, SettingsFile, make_settings
+from etalon_reports.settings import Settings, SettingsFile, make_settings, overlay
 from etalon_reports.storage import Store, fingerprint
 
 
@@ -32,7 +32,7 @@ class Config:
     def settings(self, etalon: str | None, overrides: Mapping[str, Any] | None = None) -> Settings:
         values: dict[str, Any] = {}
         for file in self._files:
-            values |= file.for_etalon(etalon or "")
+            values = overlay(values, file.for_etalon(etalon or ""))
         return make_settings({**values, **(overrides or {}), "model": self.model})
 
     def recipients(self, etalon: str | None) -> tuple[str, ...]:

@@ -120,6 +120,7 @@ def test_ties_go_to_more_rows_then_to_the_first_name(score):
         "\"['Food', 'Room']\"",
         '"[""Food"",""Room""]"',
         "['Food' 'Room']",
+        '"c(""Food"", ""Room"")"',
         '"[Food, Room]"',
         "\"('Food', 'Room')\"",
         "\"[np.str_('Food'), np.str_('Room')]\"",
@@ -154,6 +155,7 @@ def test_multi_topic_mixups(score):
         (ETALON, RIGHT.replace("Wifi", "客人4471说房间里没有信号也没有热水")),
         (ETALON + "Wifi,ask 4471\n", RIGHT + "ask 4471,ask 4471\n"),
         (ETALON + "Food,thin tea\nask 4471,Food\n", RIGHT + "thin tea,Food\nFood,ask 4471\n"),
+        (ETALON + "ask 4471,Room\n", RIGHT + "Room,Wifi\n"),
         (ETALON, RIGHT.replace("Wifi", "ask 4471") + "ask 4471,Food\n"),
     ],
 )

@@ -42,6 +42,15 @@ BY_TEXT_OR_ID = {
     "index, ID and timing": table(
         ",id,TEXT,Food,Room,ms", [0, 1, 1], [1, 0, 1], TEXTS, FOOD, ROOM, [1, 9, 1]
     ),
+    "a number under a category's name": table("TEXT,room,label", TEXTS, [101, 102, 103], SAID),
+    "an empty column under a category's name": table("TEXT,room,label", TEXTS, ["", "", ""], SAID),
+    "a flag beside scores": table("TEXT,Food,Room,verified", TEXTS, FOOD, ROOM, [1, 1, 0]),
+    "tidymodels": table("TEXT,.pred_Food,.pred_Room", TEXTS, FOOD, ROOM),
+    "R's row numbers": table("TEXT,label", [1, 2, 3], TEXTS, SAID),
+    "a second model's records": lines(
+        {"text": t, "prediction": r, "old": {"label": "Room", "score": 1}}
+        for t, r in zip(TEXTS, ranked(), strict=True)
+    ),
     "percent signs": table("TEXT,Food,Room", TEXTS, ["90%", "20 %", "60%"], ["10%", "80%", ""]),
     "logits": table("TEXT,Food,Room", TEXTS, [3, -2, -1], [-3, 2, -4]),
     "IDs as floats": table("id,label", [3.0, 2.0, 1.0], SAID[::-1]),
@@ -62,6 +71,7 @@ BY_TEXT_OR_ID = {
 }
 BY_ROW = {
     "one column": table("PREDICTED", SAID),
+    "scores alone": table("Food,Room", FOOD, ROOM),
     "a JSON list": json.dumps(SAID),
     "Hugging Face": json.dumps([{"label": said, "score": 0.7} for said in SAID]),
     "Hugging Face, all scores": json.dumps(ranked()),
@@ -102,14 +112,26 @@ def test_wide_scores_in_the_etalons_own_file(score):
     assert score(table("CATEGORY,TEXT,Food,Room", TRUTH, TEXTS, FOOD, ROOM)).counts == COUNTS
 
 
-def test_a_wide_category_that_the_etalon_lacks_can_win(score):
-    outcome = score(ETALON, table("TEXT,Food,Room,Pool", TEXTS, [0.9, 0, 0.1], [0.1, 0, 0.2], [0, 0, 0.7]))
-    assert outcome.counts == {"Food": [1, 2, 0, 0], "Pool": [0, 2, 1, 0], "Room": [0, 1, 0, 2]}
+@pytest.mark.parametrize("name", ["Pool", "Feedback", "Corrections"])
+def test_a_wide_category_that_the_etalon_lacks_can_win(score, name):
+    outcome = score(ETALON, table(f"TEXT,Food,Room,{name}", TEXTS, [0.9, 0, 0.1], [0.1, 0, 0.2], [0, 0, 0.7]))
+    assert outcome.counts == {"Food": [1, 2, 0, 0], name: [0, 2, 1, 0], "Room": [0, 1, 0, 2]}
 
 
 def test_wide_categories_may_be_called_like_columns(score):
     etalon = ETALON.replace("Food", "text").replace("Room", "label")
     assert score(etalon, table("TEXT,text,label", TEXTS, FOOD, ROOM)).counts["label"] == COUNTS["Room"]
+
+
+def test_scores_are_never_taken_for_texts(score):
+    both = table("CATEGORY,Question,Other", ["Question", "Other", "Other"], [0.9, 0.2, 0.9], [0.1, 0.8, 0.1])
+    assert score(both).counts == {"Question": COUNTS["Food"], "Other": COUNTS["Room"]}
+
+
+def test_a_name_may_be_renamed_again(score):
+    rename = '[rename]\nL0 = "Meals"\nMeals = "Food"\n[etalons.etalon.rename]\nL1 = "Room"'
+    predictions = table("TEXT,CATEGORY", TEXTS, ["L0", "L1", "L0"])
+    assert score(ETALON.replace("Food", "Meals"), predictions, settings=rename).counts == COUNTS
 
 
 def test_one_score_column(score):

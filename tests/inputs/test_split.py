@@ -58,6 +58,12 @@ def test_multi_topic(split):
     assert len(etalon) == pytest.approx(300, abs=10)
 
 
+def test_a_swapped_row_is_not_printed(split):
+    swapped = pd.DataFrame([("big", "007", "Call Jane Doe")], columns=LABELLED.columns)
+    output = split(pd.concat([LABELLED, swapped]))[2]
+    assert ("Jane" in output, "unrecognised (row 127)" in output) == (False, True)
+
+
 def test_no_file_is_overwritten(command):
     LABELLED.to_csv("etalon.csv", index=False)
     before = Path("etalon.csv").read_bytes()

@@ -70,6 +70,12 @@ def read(text: Text, settings: Settings) -> Table:
     first_rows = list(islice(dialect.rows(dialect.unescape(head[skipped:])), HEAD_ROWS))
     index, header = read_header(text.name, first_rows, settings)
 
+    below = first_rows[index + 1 :]
+    if below and all(row[:1] == [str(at)] and len(row) == len(header) + 1 for at, row in enumerate(below, 1)):
+        header.insert(0, "")  # R numbers the rows and gives that column no heading
+    if dialect.delimiter == "\t" and dialect.quotes == "doubled":
+        _refuse_swallowed(text.name, head[skipped:], dialect, index, len(header))
+
     def batches() -> Iterator[Batch]:
         row, rest, start = 1, b"", skipped
         for block in text.lines():
@@ -116,6 +122,22 @@ def _sniff(head: bytes, delimiters: str, settings: Settings) -> Dialect:
     if dialect.delimiter == "\t" and dialect.whole_rows(head)[1] and b'""' not in head:
         return replace(dialect, quotes="plain")
     return dialect
+
+
+def _refuse_swallowed(name: str, head: bytes, dialect: Dialect, index: int, width: int) -> None:
+    """In a file written with no quoting, two stray quotation marks can pass for one text of many lines."""
+    if (
+        width < 2
+        or b'""' in head
+        or any(line.count(b"\t") != width - 1 for line in head.splitlines()[index:] if line)
+    ):
+        return
+    for row, cells in enumerate(dialect.rows(head), 1):
+        if any("\t" in cell and "\n" in cell for cell in cells):
+            raise InputError(
+                f"{name}, row {row}: a quotation mark opens a field that takes in whole rows. If it is part of "
+                "the text, save the file as CSV from the program that made it."
+            )
 
 
 def _after_rows(data: bytes, count: int, dialect: Dialect) -> bytes:

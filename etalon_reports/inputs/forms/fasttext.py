@@ -7,9 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from etalon_reports.arrays import (
-    Flags,
-)
+from etalon_reports.arrays import Flags
 from etalon_reports.inputs.forms.text import Text
 from etalon_reports.inputs.table import ITEM, Batch, Table, flags
 

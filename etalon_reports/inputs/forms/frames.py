@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import limits
-from etalon_reports.inputs.forms import records
+from etalon_reports.inputs.forms import records, tools
 from etalon_reports.inputs.source import too_large
 from etalon_reports.inputs.table import BATCH_ROWS, Batch, Table
 
@@ -42,7 +42,9 @@ def read_parquet(name: str, path: Path) -> Table:
             raise damaged from None
 
     if any("struct<" in str(kind) for kind in schema.types):
-        return records.from_blocks(name, lambda: (block.to_pylist() for block in blocks()), first_row=2)
+        return records.from_blocks(
+            name, lambda: (records.flatten(block.to_pylist()) for block in blocks()), first_row=2
+        )
 
     def batches() -> Iterator[Batch]:
         row = 2
@@ -57,31 +59,37 @@ def read_memory(name: str, data: Any) -> Table:
     """A DataFrame, or a model's answers as they come: a list, an array or a Series."""
     import pandas as pd
 
+    def plain(values: Any) -> list[Any]:
+        return list(values.astype(object).where(values.notna(), None))
+
     if isinstance(data, list | tuple | pd.Series) or (isinstance(data, np.ndarray) and data.ndim == 1):
-        return records.from_list(name, list(data), first_row=2)
+        return tools.from_results(
+            name, plain(data) if isinstance(data, pd.Series) else list(data), first_row=2
+        )
     if not isinstance(data, pd.DataFrame):
         raise InputError(f"{name} cannot be read. Give a path, a URL or a pandas DataFrame.")
     named = [level for level in data.index.names if level is not None and level not in data.columns]
-    frame = data.reset_index(named) if named else data
-    objects = frame.loc[:, (frame.dtypes == "object").to_numpy()]
-    if any({dict, list}.intersection(map(type, column)) for _, column in objects.items()):
-        plain = frame.astype(object).where(frame.notna(), None)
-        return records.from_list(name, plain.to_dict("records"), first_row=2)
+    columns: list[tuple[str, Any]] = []
+    for title, values in (data.reset_index(named) if named else data).items():
+        if values.dtype == object and not {dict, list}.isdisjoint(map(type, values)):
+            flat = pd.DataFrame(records.flatten([{title: value} for value in plain(values)]))
+            columns += flat.items()
+        else:
+            columns.append((title, values))
 
-    def series(values: Any) -> pa.Array:
+    def array(values: Any) -> pa.Array:
         try:
-            array = pa.array(values, from_pandas=True)
+            cells = pa.array(values, from_pandas=True)
         except (pa.ArrowException, UnicodeError, OverflowError):  # mixed types
-            return records.strings(list(values.astype(object).where(values.notna(), None)))
-        return _column(array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array)
+            return records.strings(plain(values))
+        return _column(cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells)
 
     def batches() -> Iterator[Batch]:
-        size = _batch_rows(frame.shape[1])
-        for start in range(0, len(frame), size):
-            part = frame.iloc[start : start + size]
-            yield Batch(np.arange(len(part)) + start + 2, [series(values) for _, values in part.items()])
+        rows, size = np.arange(len(data)) + 2, _batch_rows(len(columns))
+        for part in (slice(start, start + size) for start in range(0, len(data), size) if columns):
+            yield Batch(rows[part], [array(values.iloc[part]) for _, values in columns])
 
-    return Table(name, [str(column).strip() for column in frame.columns], batches)
+    return Table(name, [str(title).strip() for title, _ in columns], batches)
 
 
 def _batch_rows(width: int) -> int:

@@ -20,13 +20,13 @@ def read(text: Text) -> Table:
     if _has_a_record_a_line(text):
         if tools.is_comprehend(next(_lines(text), [None])[0]):
             return tools.comprehend(text.name, [record for block in _lines(text) for record in block])
-        return records.from_blocks(text.name, lambda: _lines(text))
+        return records.from_blocks(text.name, lambda: map(records.flatten, _lines(text)))
     if (content := text.whole(limits.JSON_BYTES)) is None:
         raise too_large(text.name, limits.JSON_BYTES, "Save it as JSON Lines, a record a line.")
     document = _parse(text.name, content)
     if results := tools.azure_results(document):
         return tools.azure(text.name, results)
-    return records.from_list(text.name, _records(document))
+    return tools.from_results(text.name, _records(document))
 
 
 def _has_a_record_a_line(text: Text) -> bool:

@@ -11,21 +11,21 @@ import pyarrow as pa
 
 from etalon_reports.errors import InputError
 from etalon_reports.inputs.columns import is_usual
-from etalon_reports.inputs.table import BATCH_ROWS, ITEM, Batch, Table
+from etalon_reports.inputs.table import BATCH_ROWS, ITEM, OWN_SCORE, Batch, Table
 
 Record = dict[str, Any]
 _NESTED = (list, dict, tuple, set, np.ndarray)
 
 
-def from_blocks(name: str, blocks: Callable[[], Iterable[Sequence[Any]]], first_row: int = 1) -> Table:
-    """The blocks are gone through once for the columns: a key may first show in the last record."""
-    columns = list(dict.fromkeys(chain.from_iterable(chain.from_iterable(map(_flat, blocks())))))
+def from_blocks(name: str, blocks: Callable[[], Iterable[Sequence[Record]]], first_row: int = 1) -> Table:
+    """The flat blocks are gone through once for the columns: a key may first show in the last record."""
+    columns = list(dict.fromkeys(chain.from_iterable(chain.from_iterable(blocks()))))
     if not columns:
         raise InputError(f"{name} holds no records. Check that it was saved whole.")
 
     def batches() -> Iterator[Batch]:
         row = first_row
-        for records in map(_flat, blocks()):
+        for records in blocks():
             cells = [strings([record.get(column) for record in records]) for column in columns]
             yield Batch(np.arange(row, row + len(records)), cells)
             row += len(records)
@@ -34,7 +34,7 @@ def from_blocks(name: str, blocks: Callable[[], Iterable[Sequence[Any]]], first_
 
 
 def from_list(name: str, records: Sequence[Any], first_row: int = 1) -> Table:
-    blocks = [_flat(records[start : start + BATCH_ROWS]) for start in range(0, len(records), BATCH_ROWS)]
+    blocks = [flatten(records[start : start + BATCH_ROWS]) for start in range(0, len(records), BATCH_ROWS)]
     return from_blocks(name, lambda: blocks, first_row)
 
 
@@ -51,10 +51,12 @@ def _cell(value: Any) -> str:
         return _cell(value["choices"]) if "choices" in value else json.dumps(value, default=str)
     if isinstance(value, _NESTED):
         return ITEM.join(map(_cell, value))
-    return "" if value is None or (isinstance(value, float) and math.isnan(value)) else str(value)
+    return (
+        "" if value is None or (isinstance(value, float | np.floating) and math.isnan(value)) else str(value)
+    )
 
 
-def _flat(records: Sequence[Any]) -> Sequence[Record]:
+def flatten(records: Sequence[Any]) -> Sequence[Record]:
     if set(map(type, records)) == {dict}:
         kinds = set(map(type, chain.from_iterable(map(dict.values, records))))
         if kinds.isdisjoint(_NESTED):
@@ -63,25 +65,23 @@ def _flat(records: Sequence[Any]) -> Sequence[Record]:
 
 
 def _flat_record(record: Any) -> Record:
-    if not isinstance(record, dict):
-        return _scored(record) or {"PREDICTED": _cell(record)}
     flat: Record = {}
-    for key, value in record.items():
-        if isinstance(value, dict) and is_usual(str(key), "score") and not _scored(value):
-            value = [{"label": label, "score": score} for label, score in value.items()]
-        flat |= _scored(value) or {key: _cell(value)}
+    for key, value in record.items() if isinstance(record, dict) else [("PREDICTED", record)]:
+        if scored := _scored(value):
+            flat[key], flat[f"{key}{OWN_SCORE}"] = scored
+        elif isinstance(value, dict) and is_usual(str(key), "score"):
+            flat |= {f"score_{category}": _cell(score) for category, score in value.items()}
+        else:
+            flat[key] = _cell(value)
     return flat
 
 
-def _scored(value: Any) -> Record | None:
+def _scored(value: Any) -> tuple[str, str] | None:
     """Labels with their scores, under the keys that Hugging Face, Comprehend and Azure use."""
     items = [value] if isinstance(value, dict) else value
     if not isinstance(items, _NESTED) or not len(items) or not all(isinstance(i, dict) for i in items):
         return None
     for label, score in (("label", "score"), ("Name", "Score"), ("category", "confidenceScore")):
         if all(label in item and score in item for item in items):
-            return {
-                "PREDICTED": _cell([item[label] for item in items]),
-                "SCORE": _cell([item[score] for item in items]),
-            }
+            return _cell([item[label] for item in items]), _cell([item[score] for item in items])
     return None

@@ -21,6 +21,12 @@ def is_comprehend(record: Any) -> bool:
     return isinstance(record, dict) and "File" in record and "Line" in record
 
 
+def from_results(name: str, results: list[Any], first_row: int = 1) -> Table:
+    if results and is_comprehend(results[0]):
+        return comprehend(name, results)
+    return records.from_list(name, results, first_row)
+
+
 def comprehend(name: str, results: list[Any]) -> Table:
     """Results come in any order; Line, from 0, is the row that each one answers."""
     by_line: dict[int, Record] = {}

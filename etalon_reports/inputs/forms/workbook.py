@@ -8,17 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from python_calamine import (
-    CalamineError,
-    CalamineSheet,
-    CalamineWorkbook,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import limits
-from etalon_reports.inputs.columns import HEAD_ROWS, find_header, read_header
+from etalon_reports.inputs.columns import HEAD_ROWS, find_header, is_usual, read_header
 from etalon_reports.inputs.source import too_large
 from etalon_reports.inputs.table import BATCH_ROWS, Batch, Table, batch_from_rows
 from etalon_reports.settings import Settings
@@ -44,7 +38,7 @@ def read(name: str, path: Path, settings: Settings) -> Table:
         raise InputError(
             f"{name} cannot be opened as a workbook: it is damaged or has a password. {_AS_CSV}"
         ) from None
-    likeness = [find_header(_rows(sheet, HEAD_ROWS), settings)[0] for sheet in sheets]
+    likeness = [_likeness(_rows(sheet, HEAD_ROWS), settings) for sheet in sheets]
     tables = [sheet for sheet, like in zip(sheets, likeness, strict=True) if like == max(likeness)]
     if len(tables) > 1 and max(likeness):
         raise InputError(
@@ -66,6 +60,15 @@ def read(name: str, path: Path, settings: Settings) -> Table:
         return iter(batches)
 
     return Table(name, header, replay, header_row=index + 1)
+
+
+def _likeness(rows: list[list[str]], settings: Settings) -> int:
+    """A sheet with texts beats a legend of the categories."""
+    likeness, index = find_header(rows, settings)
+    has_text = likeness and any(
+        is_usual(cell, "text") or cell == settings.text_column for cell in rows[index]
+    )
+    return likeness + 2 * has_text
 
 
 def _rows(sheet: CalamineSheet, most: int | None = None) -> list[list[str]]:

@@ -11,14 +11,14 @@ import numpy as np
 import pyarrow as pa
 
 from etalon_reports.arrays import Flags, Ints, category_of, look_up, marked, pair, sorted_unique, verbatim_of
-from etalon_reports.evaluation.result import Merge
 from etalon_reports.inputs import texts
 from etalon_reports.inputs.names import Names, is_wordy
 from etalon_reports.inputs.predictions import Predictions
 from etalon_reports.inputs.verbatims import Verbatims
 
 # A name that labels this many verbatims is a category, even if a customer once wrote just that: "delivery".
-_ESTABLISHED = 3
+# A name of many words needs one more.
+_ESTABLISHED = 2
 
 
 class Categories:
@@ -51,12 +51,13 @@ class Categories:
         name = self._names[code]
         return f"the one in row {name.row}" if self._stray[code] or is_wordy(name.shown) else name.shown
 
-    def merges(self) -> tuple[Merge, ...]:
-        return tuple(
-            Merge(name.shown, tuple(sorted(name.spellings)))
+    def merges(self) -> list[tuple[str, tuple[str, ...]]]:
+        """The categories that had several spellings, with those."""
+        return [
+            (name.shown, tuple(sorted(name.spellings)))
             for name, stray in zip(self._names, self._stray, strict=True)
             if len(name.spellings) > 1 and not stray
-        )
+        ]
 
     def _find_strays(self, labelled: Sequence[Verbatims], predicted: Sequence[Predictions]) -> Flags:
         keys = texts.keys(pa.array([name.shown for name in self._names], pa.string()))
@@ -67,14 +68,14 @@ class Categories:
             found = look_up(keys, file.keys)
             is_verbatim |= found >= 0
             # In a swapped row, the "text" is a category's name and the "category" is the text.
-            named = marked(found[(found >= 0) & (labels >= _ESTABLISHED)], file.size)
+            named = marked(found[(found >= 0) & (labels > 0)], file.size)
             swapped |= self.totals(file.pairs[named[verbatim_of(file.pairs)]]) > 0
         for answers in predicted:
             is_verbatim |= answers.matcher.are_strangers(keys)
-        stray = (is_verbatim | swapped) & (labels < _ESTABLISHED)
+        stray = (is_verbatim | swapped) & (labels < _ESTABLISHED + wordy)
         if (rare := wordy & (labels < 2)).any():
             # A baseline that gave the same free answer does not make it a category.
-            said = np.max([self._verbatims_with(file.pairs, rare) for file in predicted], axis=0)
+            said = np.max([self._verbatims_with(file.pairs, rare) for file in predicted], axis=0, initial=0)
             stray |= rare & (labels + said <= 1)
         if self.fallback is not None:
             stray[self.fallback] = False
