@@ -13,7 +13,7 @@ from etalon_reports.inputs.names import Names
 from etalon_reports.inputs.table import ITEM, Table, flags
 from etalon_reports.settings import Settings
 
-_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ITEM = rf"(?:np\.str_\()?(?:{_QUOTED})\)?"
 _QUOTED_LIST = re.compile(
     rf"""(\{{\s*["']choices["']\s*:\s*)?c?[\[({{](?P<items>\s*(?:{_ITEM}[\s,]*)+)[\])}}]*"""

@@ -22,7 +22,8 @@ from etalon_reports.settings import Settings
 
 csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.ROW_BYTES))
 
-_OPEN_QUOTE = rb'"[^"]*+(?:""[^"]*+)*+'
+# The "|(?!)" in each possessive group works round a fault of Python before 3.11.5, as in Debian 12.
+_OPEN_QUOTE = rb'"[^"]*+(?:""[^"]*+|(?!))*+'
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Dialect:
         edge = re.escape(self.delimiter.encode()) + rb"\r\n"
         field = _OPEN_QUOTE + rb'"(?= *[%s])' % edge
         inside = rb'(?<=[^%s])(?<![%s] )"' % (edge, edge) if self.spaced else rb'(?<=[^%s])"' % edge
-        return re.compile(rb'[^"]*+(?:(?:%s|%s)[^"]*+)*+' % (inside, field))
+        return re.compile(rb'[^"]*+(?:(?:%s|%s)[^"]*+|(?!))*+' % (inside, field))
 
     def unescape(self, data: bytes) -> bytes:
         return data.replace(b'\\"', b'""') if self.quotes == "backslashed" else data
