@@ -44,7 +44,7 @@ class Scoring(BaseModel):
 
     multi_topic: bool = False
     threshold: float | None = None
-    categories_count: Annotated[int, Field(ge=1)] | None = None
+    categories_count: Annotated[int, Field(ge=1, le=5000)] | None = None
     fallback: Name | None = None
     separator: Name = "|"
     empty: Literal["no-topic", "unlabelled"] | None = None

@@ -62,6 +62,7 @@ def main() -> None:
     if sys.argv[1:2] in (["evaluate"], ["split"]):
         sys.meta_path.insert(0, _NoPandas())
     gc.set_threshold(100_000)  # importing and laying out pages make many objects and few cycles
+    bytes(30 * 2**20)  # freeing one large block teaches glibc to reuse memory, not to ask for it anew
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         invoke(sys.argv[1:])

@@ -1,6 +1,7 @@
 """The verbatims behind the figures. They go to the HTML page and the workbook, and nowhere else."""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -64,16 +65,15 @@ class Examples:
         in_order = np.concatenate([wrong, right])
         if in_order.size <= limit:
             return self._examples(in_order)
-        place = np.zeros(pairs.scored.size, np.int64)
-        place[in_order] = np.arange(in_order.size)
-        verbatim, group = self._groups()
+        verbatim, group = self._groups(in_order)
         # Turn by turn, each group gives its next verbatim, until the limit is reached.
-        group, place = np.divmod(np.sort(group * in_order.size + place[verbatim]), in_order.size)
-        starts = np.flatnonzero(run_starts(group))
-        turn = np.arange(group.size) - np.repeat(starts, np.diff(starts, append=group.size))
-        queue = turn * in_order.size + place
-        first = np.partition(queue, limit)[:limit] if queue.size > limit else queue
-        return self._examples(in_order[np.unique(first % in_order.size)])
+        order = np.argsort(group.astype(np.min_scalar_type(group.max(initial=0))), kind="stable")
+        starts = np.flatnonzero(run_starts(group[order]))
+        sizes = np.diff(starts, append=group.size)
+        turns = bisect_left(range(limit), limit, key=lambda turns: np.minimum(sizes, turns).sum())
+        run, at = spread(starts, np.minimum(sizes, turns))
+        chosen = np.sort(order[at][np.lexsort((order[at], at - starts[run]))[:limit]])
+        return self._examples(verbatim[chosen][run_starts(verbatim[chosen])])
 
     def left_out(self, limit: int) -> list[LeftOut]:
         etalon, verbatims = self._etalon, self._etalon.verbatims
@@ -91,27 +91,35 @@ class Examples:
         no_text = verbatims.rows[verbatims.verbatim < 0][: limit - len(found)]
         return found + [LeftOut(row, "", (), "no_text") for row in no_text.tolist()]
 
-    def _groups(self) -> tuple[Ints, Ints]:
-        """Verbatims with their groups: a cell of the matrix, or a category's TP, FP or FN."""
+    def _groups(self, verbatims: Ints) -> tuple[Ints, Ints]:
+        """These verbatims, in order, with their groups: a cell of the matrix, or a category's TP, FP or FN."""
         pairs = self._pairs
         if self._multi_topic:
-            return pairs.verbatim, pairs.category * 4 + pairs.actual * 2 + pairs.predicted
-        said = np.full(pairs.scored.size, pairs.categories)
-        said[pairs.verbatim[pairs.predicted]] = pairs.category[pairs.predicted]
-        verbatim = pairs.verbatim[pairs.actual]
-        return verbatim, pairs.category[pairs.actual] * (pairs.categories + 1) + said[verbatim]
+            rows = np.bincount(pairs.verbatim, minlength=pairs.scored.size)
+            at = spread((np.cumsum(rows) - rows)[verbatims], rows[verbatims])[1]
+            return pairs.verbatim[at], (pairs.category * 4 + pairs.actual * 2 + pairs.predicted)[at]
+        cell = pairs.category * pairs.actual * (pairs.categories + 1) + (pairs.category + 1) * pairs.predicted
+        return verbatims, np.bincount(pairs.verbatim, cell)[verbatims].astype(np.int64)
 
     @cached_property
     def _top(self) -> Floats:
-        top = self._answers.ranked.top_scores(self._pairs.scored.size)
-        return np.where(np.isfinite(top) & self._answers.has_scores, top, np.nan)
+        size = self._pairs.scored.size
+        return (
+            self._answers.ranked.top_scores(size)
+            if self._answers.has_scores
+            else np.broadcast_to(np.nan, size)
+        )
+
+    @cached_property
+    def _said(self) -> Ints:
+        return pair(self._pairs.verbatim, self._pairs.category)[self._pairs.predicted]
 
     @cached_property
     def _margin(self) -> Floats:
         """The best score of a category wrongly named, less the worst of one missed."""
         pairs, ranked, size = self._pairs, self._answers.ranked, self._pairs.scored.size
         if not self._answers.has_scores:
-            return np.full(size, np.nan)
+            return self._top
         rows = np.flatnonzero(pairs.actual != pairs.predicted)
         verbatim, missed = pairs.verbatim[rows], pairs.actual[rows]
         # A category that the model gave no score is taken to have the lowest.
@@ -132,12 +140,12 @@ class Examples:
         return wrong[np.argsort(-self._margin[wrong], kind="stable")] if self._answers.has_scores else wrong
 
     def _examples(self, chosen: Ints) -> list[Example]:
-        verbatims, pairs = self._etalon.verbatims, self._pairs
+        verbatims = self._etalon.verbatims
         columns = (
             verbatims.rows[verbatims.first[chosen]].tolist(),
             verbatims.texts_of(chosen),
             self._named(self._actual, chosen),
-            self._named(pair(pairs.verbatim[pairs.predicted], pairs.category[pairs.predicted]), chosen),
+            self._named(self._said, chosen),
             _or_none(self._top[chosen]),
             _or_none(self._margin[chosen]),
             self._answers.predictions.answered[chosen].tolist(),
@@ -152,4 +160,4 @@ class Examples:
 
 
 def _or_none(values: Floats) -> list[float | None]:
-    return [None if math.isnan(value) else value for value in values.tolist()]
+    return [value if math.isfinite(value) else None for value in values.tolist()]

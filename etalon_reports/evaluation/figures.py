@@ -4,7 +4,6 @@ import numpy as np
 
 from etalon_reports.arrays import Ints
 from etalon_reports.evaluation.result import Category, Cell, Findings, Fix, Summary
-from etalon_reports.scoring.counts import Counts
 from etalon_reports.scoring.intervals import f1_intervals, wilson
 from etalon_reports.scoring.pairs import Pairs
 from etalon_reports.settings import Settings
@@ -72,10 +71,10 @@ def category_table(pairs: Pairs, names: list[str], settings: Settings) -> tuple[
     )
 
 
-def confusion(counts: Counts, mixups: Mixups, names: list[str]) -> tuple[Cell, ...]:
+def confusion(pairs: Pairs, mixups: Mixups, names: list[str]) -> tuple[Cell, ...]:
     """The single-topic matrix: the mix-ups, the diagonal, and the misses that went nowhere."""
     every, nothing = np.arange(len(names)), np.full(len(names), len(names))
-    unanswered = counts.fn - np.bincount(mixups[0], mixups[2], len(names)).astype(int)
+    counts, unanswered = pairs.counts, pairs.missed_outright
     actual, said, count = np.concatenate(
         [mixups, (every, every, counts.tp), (every, nothing, unanswered)], axis=1
     )
@@ -111,12 +110,8 @@ def _fix(at: int, cost: float, pairs: Pairs, mixups: Mixups, names: list[str]) -
     own, others = mixups[:2] if misses else mixups[1::-1]
     with_others = np.bincount(others[own == at], mixups[2][own == at], len(names)).astype(int)
     # A miss where the model said nothing at all, or an addition where there was no topic.
-    ours, theirs = (pairs.actual, pairs.predicted) if misses else (pairs.predicted, pairs.actual)
-    slips = pairs.verbatim[ours & ~theirs & (pairs.category == at)]
-    with_nothing = int(
-        np.count_nonzero(np.bincount(pairs.verbatim[theirs], minlength=pairs.scored.size)[slips] == 0)
-    )
+    with_nothing = (pairs.missed_outright if misses else pairs.added_outright)[at]
     other = int(with_others.argmax())
     if with_others[other] and with_others[other] >= with_nothing:
         return Fix(names[at], cost, "misses" if misses else "takes", names[other], int(with_others[other]))
-    return Fix(names[at], cost, "misses" if misses else "takes", None, with_nothing)
+    return Fix(names[at], cost, "misses" if misses else "takes", None, int(with_nothing))

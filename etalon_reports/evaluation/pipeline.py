@@ -76,7 +76,7 @@ def evaluate_files(
         summary=figures.summary(pairs, settings.beta),
         intervals=Intervals(weighted_f1_interval(pairs)),
         categories=figures.category_table(pairs, names, settings),
-        confusion=None if settings.multi_topic else figures.confusion(pairs.counts, confused, names),
+        confusion=None if settings.multi_topic else figures.confusion(pairs, confused, names),
         mixups=figures.commonest(confused, names) if settings.multi_topic else None,
         data=_data(inputs, answers, pairs, categories),
         findings=figures.findings(pairs, confused, names),

@@ -1,12 +1,13 @@
 """The one table that every form is read into: named columns, in batches, with row numbers."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +24,18 @@ NO_ANSWER = "\x1e"
 # Labels that came with their scores keep their key; the scores get that key with this ending.
 OWN_SCORE = ".score"
 BATCH_ROWS = 50_000
+
+
+T = TypeVar("T")
+
+
+def ahead(items: Iterator[T]) -> Iterator[T]:
+    """The next items are made on another core while the caller works on this one."""
+    with ThreadPoolExecutor(1) as maker:
+        coming = deque(maker.submit(next, items, None) for _ in range(2))
+        while (item := coming.popleft().result()) is not None:
+            coming.append(maker.submit(next, items, None))
+            yield item
 
 
 @dataclass(frozen=True)
@@ -60,13 +73,7 @@ class Table:
             )
 
     def __iter__(self) -> Iterator[Batch]:
-        """The next batch is parsed on another core while the caller works on this one."""
-        batches = self._data()
-        with ThreadPoolExecutor(1) as reader:
-            coming = reader.submit(next, batches, None)
-            while batch := coming.result():
-                coming = reader.submit(next, batches, None)
-                yield batch
+        return ahead(self._data())
 
     @cached_property
     def sample(self) -> Batch:
@@ -84,13 +91,15 @@ class Table:
         return InputError(f"{self.name}, row {row}: {problem}")
 
     def _filler(self, batch: Batch) -> Flags:
-        header = _plain(pa.array(self.columns, pa.string())).to_pylist()
-        allowed = pa.array(["", *header])
         suspects = np.arange(batch.rows.size)
         longest = max(len(name.encode()) for name in self.columns) + 8
         for cells in (batch.cells[0], batch.cells[-1]):  # lengths alone clear most rows, and are free
             if pa.types.is_string(cells.type):
                 suspects = suspects[pc.binary_length(cells).to_numpy()[suspects] <= longest]
+        if not suspects.size:
+            return np.zeros(batch.rows.size, bool)
+        header = _plain(pa.array(self.columns, pa.string())).to_pylist()
+        allowed = pa.array(["", *header])
         for column in reversed(range(len(header))):
             cells = _plain(batch.cells[column].take(suspects))
             suspects = suspects[flags(pc.is_in(cells, allowed))]

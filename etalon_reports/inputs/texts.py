@@ -31,7 +31,11 @@ def clean(text: str) -> str:
 def keys(texts: pa.Array) -> Keys:
     """64 bits: two of a million different texts share a key once in 37 million runs."""
     encoded = _as_bytes(texts)
-    if (untidy := _untidy(texts)).size:
+    if (suspects := _suspects(texts)).size:
+        # Most have only a stray space, which Arrow removes at a tenth of Python's cost.
+        squeezed = pc.ascii_trim(pc.replace_substring(texts.take(suspects), "  ", " "), " ")
+        encoded[suspects] = _as_bytes(squeezed)
+        untidy = suspects[flags(pc.match_substring_regex(squeezed, f"[^{SETTLED}]|  "))]
         encoded[untidy] = [clean(text.decode()).encode() for text in encoded[untidy]]
     return np.fromiter(map(xxh3_64_intdigest, encoded), np.uint64, len(texts))
 
@@ -74,7 +78,7 @@ def _as_bytes(texts: pa.Array) -> NDArray[Any]:
     return texts.view(pa.binary()).to_numpy(zero_copy_only=False, writable=True)
 
 
-def _untidy(texts: pa.Array) -> Ints:
+def _suspects(texts: pa.Array) -> Ints:
     """The rows that `clean` might change, told from their bytes: most need nothing."""
     _, offset_buffer, data_buffer = texts.buffers()
     offsets = np.frombuffer(offset_buffer, np.int32, len(texts) + 1, texts.offset * 4)
@@ -84,9 +88,12 @@ def _untidy(texts: pa.Array) -> Ints:
     offsets = offsets - offsets[0]
     filled = np.flatnonzero(offsets[:-1] < offsets[1:])
     starts, ends = offsets[filled], offsets[filled + 1]
-    space = data == 32
     # Control characters wrap around to the top. C3 opens the accented Latin letters.
-    odd = (data - np.uint8(32) >= 0xC2 - 32) & (data != 0xC3)
-    odd[1:] |= space[1:] & space[:-1]
-    suspects = filled[np.logical_or.reduceat(odd, starts) | space[starts] | space[ends - 1]]
-    return suspects[flags(pc.match_substring_regex(texts.take(suspects), f"[^{SETTLED}]|  |^ | $"))]
+    shifted = data - np.uint8(32)
+    odd = shifted >= 0xC2 - 32
+    odd ^= shifted == 0xC3 - 32
+    odd[1:] |= shifted[1:] | shifted[:-1] == 0  # two spaces
+    return filled[
+        np.maximum.reduceat(odd.view(np.uint8), starts) | (shifted[starts] == 0) | (shifted[ends - 1] == 0)
+        > 0
+    ]

@@ -14,7 +14,7 @@ from etalon_reports.inputs import limits, texts
 from etalon_reports.inputs.cells import read_labels
 from etalon_reports.inputs.columns import Columns, option
 from etalon_reports.inputs.names import NO_CATEGORY, Names
-from etalon_reports.inputs.table import Batch, Table
+from etalon_reports.inputs.table import Batch, Table, ahead
 from etalon_reports.inputs.texts import Index
 from etalon_reports.settings import Settings
 
@@ -82,18 +82,21 @@ def read_verbatims(
         refuse_swapped(table, text, label)
     slice_column = _slice_column(columns, text) if role == "etalon" else None
 
+    def keys_of(batch: Batch) -> Keys:
+        if text is not None:
+            return text_keys(table, batch, text)
+        return (
+            batch.rows.astype(np.uint64)
+            if by_row or id_column is None
+            else texts.id_keys(batch.text(id_column))
+        )
+
     kept: dict[int | None, list[pa.Array]] = {
         at: [] for at in (text, id_column, slice_column) if at is not None
     }
     rows, row_keys, label_cells, label_codes = [], [], [], []
     count = 0
-    for batch in table:
-        if text is not None:
-            keys = text_keys(table, batch, text)
-        elif by_row or id_column is None:
-            keys = batch.rows.astype(np.uint64)
-        else:
-            keys = texts.id_keys(batch.text(id_column))
+    for batch, keys in ahead((batch, keys_of(batch)) for batch in table):
         has_text = np.flatnonzero(keys != texts.NO_TEXT)
         cells = batch.text(label).take(has_text)
         labels = read_labels(cells, batch.rows[has_text], table, names, settings, role)

@@ -57,9 +57,10 @@ class WideReader:
         scores = self._matrix(batch)
         self.probabilities &= in_unit_range(scores)
         offset = sum(rows.size for rows, _ in self.seen)
-        self.seen.append((verbatim, np.count_nonzero(np.abs(scores) > 0, axis=1) > 0))
-        row, column = np.nonzero(self._within_reach(scores, verbatim))
-        self.parts.append((pair(verbatim[row], self.codes[column]), scores[row, column], row + offset))
+        self.seen.append((verbatim, np.fmax.reduce(np.abs(scores), axis=1, initial=0) > 0))
+        kept = np.flatnonzero(self._within_reach(scores, verbatim))
+        row, column = np.divmod(kept.astype(np.int32), scores.shape[1] or 1)
+        self.parts.append((pair(verbatim[row], self.codes[column]), scores.ravel()[kept], row + offset))
 
     def finish(self) -> Iterator[tuple[Ints, Floats]]:
         if not self.seen:
@@ -110,7 +111,7 @@ class WideReader:
 
     def _within_reach(self, scores: Floats, verbatim: Ints) -> Flags:
         wanted = scores >= self.reach.floor
-        rows, left = np.arange(len(scores)), np.where(np.isnan(scores), -np.inf, scores)
+        rows, left = np.arange(len(scores)), np.fmax(scores, -np.inf)
         for _ in range(min(self.reach.best, scores.shape[1])):
             best = left.argmax(axis=1)
             wanted[rows, best] = True

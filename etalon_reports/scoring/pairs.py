@@ -55,6 +55,20 @@ class Pairs:
         """For each verbatim: is any of its categories missed or added?"""
         return marked(self.verbatim[self.actual != self.predicted], self.scored.size)
 
+    @cached_property
+    def missed_outright(self) -> Ints:
+        """For each category: its misses where the model named no category at all."""
+        return self._rows_without(self.predicted)
+
+    @cached_property
+    def added_outright(self) -> Ints:
+        """For each category: its additions where the verbatim has no topic at all."""
+        return self._rows_without(self.actual)
+
+    def _rows_without(self, side: Flags) -> Ints:
+        has_any = marked(self.verbatim[side], self.scored.size)
+        return np.bincount(self.category[~has_any[self.verbatim]], minlength=self.categories)
+
     @property
     def accuracy(self) -> float:
         return (self.n - int(np.count_nonzero(self.wrong))) / self.n

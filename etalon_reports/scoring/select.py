@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from etalon_reports.arrays import Flags, Floats, Ints, marked, pair, run_starts, verbatim_of
+
+Places = NDArray[np.int16]
 
 
 @dataclass(frozen=True)
@@ -13,7 +16,7 @@ class Ranked:
 
     pairs: Ints
     score: Floats
-    rank: Ints  # from 0 within a verbatim; `depth` stands for anything further down
+    rank: Places  # from 0 within a verbatim; `depth` stands for anything further down
     depth: int
 
     def top_scores(self, size: int) -> Floats:
@@ -25,31 +28,43 @@ class Ranked:
 
 def rank(pairs: Ints, scores: Floats | None, depth: int, *, count_rows: bool = True) -> Ranked:
     """Categories must be numbered in the order of their names, which settles the last ties."""
-    order = np.argsort(pairs)
-    pairs = pairs[order]
-    score = np.ones(pairs.size) if scores is None else scores[order]
-    starts = np.flatnonzero(run_starts(pairs))
-    rows = np.diff(starts, append=pairs.size)
-    if starts.size < pairs.size:
+    if scores is None:
+        pairs, score = np.sort(pairs), np.broadcast_to(1.0, pairs.size)
+    else:
+        order = np.argsort(pairs)
+        pairs, score = pairs[order], scores[order]
+    rows = None
+    if not (firsts := run_starts(pairs)).all():
+        starts = np.flatnonzero(firsts)
+        rows = np.diff(starts, append=pairs.size) if count_rows else None
         pairs, score = pairs[starts], np.maximum.reduceat(score, starts)
+    return Ranked(pairs, score, _places(verbatim_of(pairs), score, rows, depth), depth)
 
-    verbatim = verbatim_of(pairs)
-    ranks, left = np.full(pairs.size, depth), score.copy()
-    groups = np.flatnonzero(run_starts(verbatim))
-    # A round for each place is far quicker than a sort, as only the first few places matter.
+
+def _places(verbatim: Ints, score: Floats, rows: Ints | None, depth: int) -> Places:
+    """A round for each place is far quicker than a sort, as only the first few places matter."""
+    if run_starts(verbatim).all():
+        return np.zeros(verbatim.size, np.int16)
+    places, left = np.full(verbatim.size, depth, np.int16), score.copy()
+    groups = _runs(verbatim)
     for place in range(depth):
-        if not (best := np.flatnonzero(_is_highest(left, groups))).size:
+        if not (best := np.flatnonzero(_is_highest(left, *groups))).size:
             break
-        if count_rows and not (firsts := run_starts(verbatim[best])).all():
-            best = best[_is_highest(rows[best], np.flatnonzero(firsts))]
+        if rows is not None:
+            best = best[_is_highest(rows[best], *_runs(verbatim[best]))]
         best = best[run_starts(verbatim[best])]
-        ranks[best], left[best] = place, np.nan
-    return Ranked(pairs, score, ranks, depth)
+        places[best], left[best] = place, np.nan
+    return places
 
 
-def _is_highest(values: Floats | Ints, groups: Ints) -> Flags:
-    """Within each of the runs that start at `groups`. NaN is never the highest."""
-    return values == np.repeat(np.fmax.reduceat(values, groups), np.diff(groups, append=values.size))
+def _runs(verbatim: Ints) -> tuple[Ints, Ints]:
+    starts = np.flatnonzero(run_starts(verbatim))
+    return starts, np.diff(starts, append=verbatim.size)
+
+
+def _is_highest(values: Floats | Ints, starts: Ints, lengths: Ints) -> Flags:
+    """Within its run. NaN is never the highest."""
+    return values == np.repeat(np.fmax.reduceat(values, starts), lengths)
 
 
 def select(

@@ -184,8 +184,8 @@ def test_urls(tmp_path, score):
     ],
 )
 def test_a_code_page_that_shows_only_late_in_the_file(score, encoding, sentence):
-    rows = "CATEGORY,TEXT\n" + "".join(f"a,{at} {'x' * 1000}\n" for at in range(2500)) + f'b,"{sentence}"\n'
-    assert score(rows.encode(encoding), rows).counts["b"] == [1, 2500, 0, 0]
+    rows = "CATEGORY,TEXT\n" + "".join(f"a,{at} {'x' * 1000}\n" for at in range(5000)) + f'b,"{sentence}"\n'
+    assert score(rows.encode(encoding), rows).counts["b"] == [1, 5000, 0, 0]
 
 
 def test_a_wrong_guess_at_a_code_page_is_never_a_lower_score(score):

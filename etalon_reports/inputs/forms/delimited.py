@@ -1,11 +1,10 @@
-"""CSV and TSV. Arrow does the parsing; quotation marks are checked first, because it forgives them."""
+"""CSV and TSV. Arrow does the parsing, once the quotation marks are known to be sound."""
 
 import csv
 import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import islice
 from typing import Literal
 
@@ -16,14 +15,12 @@ import pyarrow.csv
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import limits
 from etalon_reports.inputs.columns import HEAD_ROWS, find_header, read_header
-from etalon_reports.inputs.forms.text import Text, line_end
+from etalon_reports.inputs.forms import quotes
+from etalon_reports.inputs.forms.text import Text
 from etalon_reports.inputs.table import Batch, Table, batch_from_rows
 from etalon_reports.settings import Settings
 
 csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.ROW_BYTES))
-
-# The "|(?!)" in each possessive group works round a fault of Python before 3.11.5, as in Debian 12.
-_OPEN_QUOTE = rb'"[^"]*+(?:""[^"]*+|(?!))*+'
 
 
 @dataclass(frozen=True)
@@ -32,27 +29,13 @@ class Dialect:
     quotes: Literal["doubled", "backslashed", "plain"] = "doubled"
     spaced: bool = False  # typed by hand, with a space after each delimiter
 
-    @cached_property
-    def _well_quoted(self) -> re.Pattern[bytes]:
-        edge = re.escape(self.delimiter.encode()) + rb"\r\n"
-        field = _OPEN_QUOTE + rb'"(?= *[%s])' % edge
-        inside = rb'(?<=[^%s])(?<![%s] )"' % (edge, edge) if self.spaced else rb'(?<=[^%s])"' % edge
-        return re.compile(rb'[^"]*+(?:(?:%s|%s)[^"]*+|(?!))*+' % (inside, field))
-
     def unescape(self, data: bytes) -> bytes:
         return data.replace(b'\\"', b'""') if self.quotes == "backslashed" else data
 
     def whole_rows(self, data: bytes) -> tuple[int, bool]:
-        """Where the last whole row ends, and whether a misplaced quotation mark comes next."""
-        end, faulty = len(data), False
-        while self.quotes != "plain" and (stop := self._checked(data, end)) < end:
-            faulty = faulty or (end == len(data) and not re.compile(_OPEN_QUOTE).fullmatch(data, stop))
-            end = line_end(data, stop)
-        return end, faulty
-
-    def _checked(self, data: bytes, end: int) -> int:
-        match = self._well_quoted.match(data, 0, end)
-        return match.end() if match else 0
+        if self.quotes == "plain":
+            return len(data), False
+        return quotes.whole_rows(data, self.delimiter, self.spaced)
 
     def rows(self, data: bytes) -> Iterator[list[str]]:
         return csv.reader(
@@ -67,7 +50,7 @@ def read(text: Text, settings: Settings) -> Table:
     head = next(text.lines())
     declared = re.match(rb'"?sep=([ -!#-~\t])"?[,;\t]*(\r\n|\r|\n)', head, re.IGNORECASE)
     skipped = declared.end() if declared else 0  # Excel hides this line, so it is not a row
-    dialect = _sniff(head[skipped:], declared[1].decode() if declared else ",;\t|", settings)
+    dialect = _sniff(text, head[skipped:], declared[1].decode() if declared else ",;\t|", settings)
     first_rows = list(islice(dialect.rows(dialect.unescape(head[skipped:])), HEAD_ROWS))
     index, header = read_header(text.name, first_rows, settings)
 
@@ -102,7 +85,7 @@ def read(text: Text, settings: Settings) -> Table:
     return Table(text.name, header, batches, header_row=index + 1)
 
 
-def _sniff(head: bytes, delimiters: str, settings: Settings) -> Dialect:
+def _sniff(text: Text, head: bytes, delimiters: str, settings: Settings) -> Dialect:
     """The delimiter is the one that gives the best header; the quoting, the one that holds."""
     best, header = (-1, 0), [""]
     for delimiter in delimiters:
@@ -114,13 +97,15 @@ def _sniff(head: bytes, delimiters: str, settings: Settings) -> Dialect:
             break
     spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
     dialect = Dialect(chosen if best[0] >= 0 else delimiters[0], spaced=spaced)
-    if dialect.whole_rows(head)[0] == len(head):
+    end, faulty = dialect.whole_rows(head)
+    # Only at the end of the file does an open quotation mark show that something is wrong.
+    if not faulty and (end == len(head) or any(islice(text.lines(), 1, 2))):
         return dialect
     backslashed = replace(dialect, quotes="backslashed")
-    if dialect.whole_rows(head)[1] and not backslashed.whole_rows(backslashed.unescape(head))[1]:
+    if b'\\"' in head and not backslashed.whole_rows(backslashed.unescape(head))[1]:
         return backslashed
     # Tab-separated files are often written with no quoting at all.
-    if dialect.delimiter == "\t" and dialect.whole_rows(head)[1] and b'""' not in head:
+    if dialect.delimiter == "\t" and b'""' not in head:
         return replace(dialect, quotes="plain")
     return dialect
 
