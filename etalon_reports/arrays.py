@@ -1,5 +1,7 @@
 """The array types that readers and scoring share, and (verbatim, category) pairs as integers."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -47,6 +49,13 @@ def look_up(wanted: Ints | Keys, among: Ints | Keys) -> Ints:
         return np.full(wanted.size, -1)
     at = np.minimum(np.searchsorted(among, wanted), among.size - 1)
     return np.where(among[at] == wanted, at, -1)
+
+
+def drain(parts: list[NDArray[Any]]) -> NDArray[Any]:
+    """The parts as one array. The list is emptied, so that their memory serves again."""
+    whole = np.concatenate(parts)
+    parts.clear()
+    return whole
 
 
 def marked(indices: Ints, size: int) -> Flags:

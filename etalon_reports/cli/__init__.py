@@ -1,6 +1,7 @@
 """The command line: arguments, progress and exit status. It holds no logic."""
 
 import gc
+import os
 import sys
 from typing import Annotated, Any
 
@@ -59,8 +60,13 @@ def invoke(arguments: list[str]) -> None:
 
 
 def main() -> None:
+    """Settings that hold for a whole process, so the Python API leaves them to its caller."""
     if sys.argv[1:2] in (["evaluate"], ["split"]):
         sys.meta_path.insert(0, _NoPandas())
+        gc.disable()  # one job, then the end: collecting after the PDF would cost a tenth of the run
+    os.environ.setdefault(
+        "OPENBLAS_NUM_THREADS", "1"
+    )  # NumPy's threads would only spin: there is no algebra here
     gc.set_threshold(100_000)  # importing and laying out pages make many objects and few cycles
     bytes(30 * 2**20)  # freeing one large block teaches glibc to reuse memory, not to ask for it anew
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

@@ -13,7 +13,7 @@ from etalon_reports.inputs.columns import Columns
 from etalon_reports.inputs.matching import Matcher
 from etalon_reports.inputs.names import NO_CATEGORY, Names
 from etalon_reports.inputs.shape import find_shape, no_predictions
-from etalon_reports.inputs.table import NO_ANSWER, Batch, Table, ahead, flags
+from etalon_reports.inputs.table import NO_ANSWER, Batch, Table, flags
 from etalon_reports.inputs.verbatims import Verbatims, refuse_swapped
 from etalon_reports.settings import Settings
 
@@ -44,7 +44,8 @@ def read_predictions(
     answered[matcher.answered_by_position()] = True
     parts: list[tuple[Ints, Floats]] = []
     unscored_row = None
-    for batch, verbatim in ahead((batch, matcher.locate(batch)) for batch in table):
+    for batch in table:
+        verbatim = matcher.locate(batch)
         if label is not None:
             failed = flags(pc.equal(batch.text(label), NO_ANSWER))
             answered[verbatim[failed & (verbatim >= 0)]] = False

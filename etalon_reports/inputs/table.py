@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -24,18 +24,6 @@ NO_ANSWER = "\x1e"
 # Labels that came with their scores keep their key; the scores get that key with this ending.
 OWN_SCORE = ".score"
 BATCH_ROWS = 50_000
-
-
-T = TypeVar("T")
-
-
-def ahead(items: Iterator[T]) -> Iterator[T]:
-    """The next items are made on another core while the caller works on this one."""
-    with ThreadPoolExecutor(1) as maker:
-        coming = deque(maker.submit(next, items, None) for _ in range(2))
-        while (item := coming.popleft().result()) is not None:
-            coming.append(maker.submit(next, items, None))
-            yield item
 
 
 @dataclass(frozen=True)
@@ -73,7 +61,13 @@ class Table:
             )
 
     def __iter__(self) -> Iterator[Batch]:
-        return ahead(self._data())
+        """The next batches are parsed on another core while the caller works on this one."""
+        batches = self._data()
+        with ThreadPoolExecutor(1) as reader:
+            coming = deque(reader.submit(next, batches, None) for _ in range(2))
+            while batch := coming.popleft().result():
+                coming.append(reader.submit(next, batches, None))
+                yield batch
 
     @cached_property
     def sample(self) -> Batch:

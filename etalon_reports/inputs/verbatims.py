@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from etalon_reports.arrays import Flags, Ints, Keys, pair, run_starts, sorted_unique, verbatim_of
+from etalon_reports.arrays import Flags, Ints, Keys, drain, pair, run_starts, sorted_unique, verbatim_of
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import limits, texts
 from etalon_reports.inputs.cells import read_labels
 from etalon_reports.inputs.columns import Columns, option
 from etalon_reports.inputs.names import NO_CATEGORY, Names
-from etalon_reports.inputs.table import Batch, Table, ahead
+from etalon_reports.inputs.table import Batch, Table
 from etalon_reports.inputs.texts import Index
 from etalon_reports.settings import Settings
 
@@ -96,7 +96,8 @@ def read_verbatims(
     }
     rows, row_keys, label_cells, label_codes = [], [], [], []
     count = 0
-    for batch, keys in ahead((batch, keys_of(batch)) for batch in table):
+    for batch in table:
+        keys = keys_of(batch)
         has_text = np.flatnonzero(keys != texts.NO_TEXT)
         cells = batch.text(label).take(has_text)
         labels = read_labels(cells, batch.rows[has_text], table, names, settings, role)
@@ -111,8 +112,8 @@ def read_verbatims(
     if not count:
         raise InputError(f"{table.name} has a header but no rows. Check that it was saved whole.")
 
-    all_rows, cell, code = np.concatenate(rows), np.concatenate(label_cells), np.concatenate(label_codes)
-    keys, first, verbatim = _unique(np.concatenate(row_keys))
+    all_rows, cell, code = map(drain, (rows, label_cells, label_codes))
+    keys, first, verbatim = _unique(drain(row_keys))
     piped = np.flatnonzero((cell[1:] == cell[:-1]) & (code[1:] != code[:-1]))
     whole = {at: pa.chunked_array(chunks) for at, chunks in kept.items()}
     return Verbatims(

@@ -78,7 +78,8 @@ class WideReader:
             code = self._code(self.shape.others[at])
             self.parts.append((pair(verbatim[row], code), scores[row], row))
         # A row of zeros is no prediction, unless it is the one score of a yes-or-no model.
-        for pairs, scores, row in self.parts:
+        while self.parts:
+            pairs, scores, row = self.parts.pop()
             wanted = spoke[row] | (self.width == 1)
             yield (pairs, scores) if wanted.all() else (pairs[wanted], scores[wanted])
 

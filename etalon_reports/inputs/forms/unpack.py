@@ -18,7 +18,7 @@ from etalon_reports.errors import InputError
 from etalon_reports.inputs import limits
 from etalon_reports.inputs.source import too_large
 
-BLOCK = 2 * limits.MB
+BLOCK = 4 * limits.MB
 # From here on, the compression so far says how large the whole file will be.
 _ENOUGH_TO_PROJECT = 32 * limits.MB
 
