@@ -43,7 +43,9 @@ def keys(texts: pa.Array) -> Keys:
 def loose_keys(texts: pa.Array) -> Keys:
     """The same for texts that differ only in letter case, punctuation or spacing."""
     letters = pc.replace_substring_regex(pc.utf8_lower(texts), r"[^\pL\pN\pM\pS\x00-\x7f]+", "")
-    squeezed = map(_WITHOUT_PUNCTUATION, _as_bytes(pc.utf8_normalize(letters, "NFC")))
+    unsettled = pc.match_substring_regex(letters, f"[^\\x00-\\x7f{SETTLED}]")
+    letters = pc.replace_with_mask(letters, unsettled, pc.utf8_normalize(letters.filter(unsettled), "NFC"))
+    squeezed = map(_WITHOUT_PUNCTUATION, _as_bytes(letters))
     return np.fromiter(map(xxh3_64_intdigest, squeezed), np.uint64, len(texts))
 
 
