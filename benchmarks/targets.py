@@ -3,6 +3,7 @@
 import json
 import math
 import statistics
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -37,7 +38,7 @@ Outcome = tuple[dict[str, Cost], list[Ratio]]
 def million(repeats: int) -> Outcome:
     """1,000,000 × 50, to HTML and JSON"""
     costs = _against(["pycm", "sklearn"], Corpus(1_000_000, 50), QUICK_FORMATS, repeats)
-    ours, *peers = costs.values()
+    ours, peers = costs["ours"], [costs["pycm"], costs["sklearn"]]
     return costs, [
         Ratio("speed against the faster", min(peer.seconds for peer in peers) / ours.seconds, "at least", 2),
         Ratio(
@@ -168,6 +169,8 @@ ROWS: dict[str, Callable[[int], Outcome]] = {
 def _against(peers: list[str], corpus: Corpus, options: tuple[str, ...], repeats: int) -> dict[str, Cost]:
     files = _files(corpus)
     runners = {"ours": partial(_ours, "ours", *files, *options)}
+    if corpus is not SMALL:
+        runners["floor"] = partial(measure, sys.executable, "-m", "benchmarks.floor", *files)
     costs = race(runners | {peer: partial(_peer, peer, *files) for peer in peers}, repeats)
     for peer in peers:
         _agree("ours", peer)

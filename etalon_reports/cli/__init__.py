@@ -43,11 +43,14 @@ for command in (files.evaluate, files.split, demo, store.run, store.history, sto
 
 
 class _NoPandas:
-    """Arrow imports pandas if it can, which is a third of a small run. Reading files needs none of it."""
-
     def find_spec(self, name: str, *_: Any) -> None:
         if name == "pandas":
             raise ModuleNotFoundError(name, name=name)
+
+
+def do_without_pandas() -> None:
+    """Arrow imports pandas if it can, which is a third of a small run. Reading files needs none of it."""
+    sys.meta_path.insert(0, _NoPandas())
 
 
 def invoke(arguments: list[str]) -> None:
@@ -62,7 +65,7 @@ def invoke(arguments: list[str]) -> None:
 def main() -> None:
     """Settings that hold for a whole process, so the Python API leaves them to its caller."""
     if sys.argv[1:2] in (["evaluate"], ["split"]):
-        sys.meta_path.insert(0, _NoPandas())
+        do_without_pandas()
         gc.disable()  # one job, then the end: collecting after the PDF would cost a tenth of the run
     os.environ.setdefault(
         "OPENBLAS_NUM_THREADS", "1"
