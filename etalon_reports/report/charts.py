@@ -11,7 +11,6 @@ Point = tuple[float, float]
 
 _SCATTER_SIDE = 200
 _MARKER_ROOM = 14
-_TREND_POINTS = 30
 
 
 @dataclass(frozen=True)
@@ -113,7 +112,7 @@ def trend_points(result: Result) -> tuple[TrendPoint, ...]:
         return ()
     rules_changed = not {"etalon", "settings"}.isdisjoint(result.series.changed)
     now = TrendPoint(result.date, result.summary.weighted_f1, result.intervals.weighted_f1, rules_changed)
-    return (*result.series.trend, now)[-_TREND_POINTS:]
+    return (*result.series.trend, now)
 
 
 @dataclass(frozen=True)
