@@ -38,7 +38,7 @@ def evaluate(
     predictions: Annotated[
         str | None,
         typer.Argument(
-            metavar="[PREDICTIONS]", help="The model's answers. Leave out if ETALON has a PREDICTED column."
+            metavar="PREDICTIONS", help="The model's answers. Leave out if ETALON has a PREDICTED column."
         ),
     ] = None,
     out: Annotated[Path, _option(_OUT, "DIR", "Where the reports go. Default: ./report")] = Path("report"),

@@ -46,6 +46,7 @@ BY_TEXT_OR_ID = {
     "an empty column under a category's name": table("TEXT,room,label", TEXTS, ["", "", ""], SAID),
     "a flag beside scores": table("TEXT,Food,Room,verified", TEXTS, FOOD, ROOM, [1, 1, 0]),
     "tidymodels": table("TEXT,.pred_Food,.pred_Room", TEXTS, FOOD, ROOM),
+    "numbered rows that end in a separator": table("no,TEXT,label", [1, 2, 3], TEXTS, SAID, ["", "", ""]),
     "R's row numbers": table("TEXT,label", [1, 2, 3], TEXTS, SAID),
     "a second model's records": lines(
         {"text": t, "prediction": r, "old": {"label": "Room", "score": 1}}

@@ -14,7 +14,7 @@ import pyarrow.csv
 
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import limits
-from etalon_reports.inputs.columns import HEAD_ROWS, find_header, read_header
+from etalon_reports.inputs.columns import HEAD_ROWS, find_header, is_usual, read_header
 from etalon_reports.inputs.forms import quotes
 from etalon_reports.inputs.forms.text import Text
 from etalon_reports.inputs.table import Batch, Table, batch_from_rows
@@ -54,9 +54,8 @@ def read(text: Text, settings: Settings) -> Table:
     first_rows = list(islice(dialect.rows(dialect.unescape(head[skipped:])), HEAD_ROWS))
     index, header = read_header(text.name, first_rows, settings)
 
-    below = first_rows[index + 1 :]
-    if below and all(row[:1] == [str(at)] and len(row) == len(header) + 1 for at, row in enumerate(below, 1)):
-        header.insert(0, "")  # R numbers the rows and gives that column no heading
+    if _has_row_names(header, first_rows[index + 1 :]):
+        header.insert(0, "")
     if dialect.delimiter == "\t" and dialect.quotes == "doubled":
         _refuse_swallowed(text.name, head[skipped:], dialect, index, len(header))
 
@@ -108,6 +107,12 @@ def _sniff(text: Text, head: bytes, delimiters: str, settings: Settings) -> Dial
     if dialect.delimiter == "\t" and b'""' not in head:
         return replace(dialect, quotes="plain")
     return dialect
+
+
+def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:
+    """R numbers the rows and gives that column no heading."""
+    numbered = all(row[:1] == [str(at)] and len(row) == len(header) + 1 for at, row in enumerate(rows, 1))
+    return numbered and len(rows) > 2 and any(row[-1] for row in rows) and not is_usual(header[0], "id")
 
 
 def _refuse_swallowed(name: str, head: bytes, dialect: Dialect, index: int, width: int) -> None:
