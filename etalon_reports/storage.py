@@ -28,7 +28,7 @@ class Entry:
     path: str
     is_folder: bool
     modified: dt.datetime
-    stamp: str  # changes whenever the content does, and costs no download
+    stamp: str  # changes whenever the content does, and costs no download; empty for a broken link
 
 
 class Store:
@@ -149,12 +149,13 @@ class Store:
         name = info["name"].rstrip("/").rpartition("/")[2]
         if re.search("[\ud800-\udfff]", name):
             raise InputError(f"{folder}/ holds a name that is not UTF-8, {name!a}. Rename it.")
+        path, never = f"{folder}/{name}".lstrip("/"), dt.datetime.fromtimestamp(0, dt.UTC)
         if info.get("islink"):
-            with suppress(FileNotFoundError):
-                info = self._fs.info(info["name"])
-        path = f"{folder}/{name}".lstrip("/")
+            if not os.path.exists(info["name"]):
+                return Entry(name, path, False, never, "")
+            info = self._fs.info(info["name"])
         if info["type"] == "directory":
-            return Entry(name, path, True, dt.datetime.fromtimestamp(0, dt.UTC), "")
+            return Entry(name, path, True, never, "")
         time = info.get("mtime", info.get("LastModified"))
         time = self._fs.modified(info["name"]) if time is None else time
         time = time if isinstance(time, dt.datetime) else dt.datetime.fromtimestamp(time, dt.UTC)

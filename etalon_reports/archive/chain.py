@@ -16,9 +16,9 @@ SUMMARIES = "state/summaries"
 
 
 class DamageError(EtalonError):
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, advice: str = "") -> None:
         super().__init__(
-            f"The archive is damaged at {path}. Run `etalon-reports audit`, and restore what it names."
+            f"The archive is damaged at {path}. Run `etalon-reports audit`, and restore what it names.{advice}"
         )
 
 
@@ -37,6 +37,12 @@ class Chain:
         summary = read_summary(store, model)
         if summary and has_link(store, model, len(summary.links), summary.head):
             self.links, self.head = summary.links, summary.head
+        elif summary and store.exists(link_path(model, 1)):
+            # The summary is the only trace of what the chain held, so it must not be written over.
+            raise DamageError(
+                link_path(model, len(summary.links)),
+                f" To go on with the chain as it is, delete {SUMMARIES}/{model}.json.",
+            )
         self._summarised = len(self.links)
         if not self.links:
             self._read_all()

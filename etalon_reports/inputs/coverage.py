@@ -40,9 +40,10 @@ def check_coverage(
         # One file's texts are the other's categories; the swapped one has the shorter "texts".
         shorter = np.mean([len(text) for text in theirs]) <= np.mean([len(text) for text in ours])
         raise swapped(predictions.table if shorter else etalon.table)
+    asked = f", and --min-coverage asks for {least:.0%}" if least else ""
     raise CoverageError(
         f"{predictions.table.name} answers {answered:,} of the {total:,} verbatims in {etalon.table.name} "
-        f"({answered * 100 // total}%), and --min-coverage asks for {least:.0%}. Row {etalon.row_of(missing)} of "
+        f"({answered * 100 // total}%){asked}. Row {etalon.row_of(missing)} of "
         f"the etalon is the first with no answer. {_cause(predictions, ours, theirs, settings)}",
         answered / total,
     )

@@ -4,7 +4,7 @@ from etalon_reports.archive.chain import Chain
 from etalon_reports.archive.copies import Copies
 from etalon_reports.archive.manifest import Approval, Input
 from etalon_reports.errors import InputError
-from etalon_reports.nightly.arrivals import date_in
+from etalon_reports.nightly.folders import date_in
 from etalon_reports.nightly.memory import Seen
 
 

@@ -4,12 +4,11 @@ import datetime as dt
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 
 from etalon_reports.archive.chain import Chain
 from etalon_reports.archive.copies import Copies
 from etalon_reports.archive.manifest import Input
-from etalon_reports.nightly.folders import Listing
+from etalon_reports.nightly.folders import Listing, date_in
 from etalon_reports.nightly.memory import Memory, Seen
 from etalon_reports.storage import Entry
 
@@ -59,7 +58,9 @@ def _arrive(entry: Entry, digest: str, replaced: Input | None, departed: list[In
     """`departed` is where the same content lay last time, and no longer does."""
     named = date_in(entry.name)
     for old in reversed(departed):
-        same_day = named in (None, old.date) or entry.modified == old.modified
+        # run9.csv that comes as run7.csv is pruned is the next of its kind, not a new name.
+        next_in_line = named is None and re.sub(r"\d+", "0", old.name) == re.sub(r"\d+", "0", entry.name)
+        same_day = entry.modified == old.modified or (named in (None, old.date) and not next_in_line)
         # Older content moved over newer is a rollback, not a new name.
         if same_day and (replaced is None or replaced.order < old.order):
             departed.remove(old)
@@ -68,13 +69,6 @@ def _arrive(entry: Entry, digest: str, replaced: Input | None, departed: list[In
     modified = max(entry.modified, replaced.modified + _TICK) if replaced else entry.modified
     date = named or max(modified.date(), replaced.date if replaced else dt.date.min)
     return Input(name=entry.name, sha256=digest, date=date, modified=modified)
-
-
-def date_in(name: str) -> dt.date | None:
-    for text in re.findall(r"(?<![0-9])[0-9]{4}-[0-9]{2}-[0-9]{2}(?![0-9])", name):
-        with suppress(ValueError):
-            return dt.date.fromisoformat(text)
-    return None
 
 
 def in_folder(files: dict[str, Seen], folder: str) -> list[Input]:

@@ -33,6 +33,10 @@ class Config:
         values: dict[str, Any] = {}
         for file in self._files:
             values = overlay(values, file.for_etalon(etalon or ""))
+        if len(self._files) == 2 and not {**values, **(overrides or {})}.get("multi_topic"):
+            # The store's defaults for its multi-topic models are no slip in a single-topic one.
+            for name in {"empty", "categories_count"} - self._files[1].for_etalon(etalon or "").keys():
+                values.pop(name, None)
         return make_settings({**values, **(overrides or {}), "model": self.model})
 
     def recipients(self, etalon: str | None) -> tuple[str, ...]:

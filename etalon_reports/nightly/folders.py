@@ -1,12 +1,15 @@
 """What lies in a model's folder: the files to read, and those that seem to be in the wrong place."""
 
+import datetime as dt
 import difflib
 import logging
 import re
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import translate
 
+from etalon_reports.archive import clock
 from etalon_reports.errors import InputError
 from etalon_reports.settings import COMPRESSED
 from etalon_reports.storage import Entry, Store, fingerprint
@@ -40,7 +43,8 @@ class Listing:
 
 def models(store: Store) -> list[str]:
     """A table dropped straight into models/ counts too, so that it is reported."""
-    return [entry.name for entry in _visible(store, "models") if entry.is_folder or _is_ours(entry)]
+    entries = (entry for entry in store.list("models") if not entry.name.startswith("."))
+    return [e.name for e in entries if e.is_folder or (_is_ours(e) and not _IGNORED.match(e.name))]
 
 
 def list_model(store: Store, model: str) -> Listing:
@@ -54,9 +58,8 @@ def list_model(store: Store, model: str) -> Listing:
         for entry in found:
             if entry.is_folder and entry.name in FOLDERS:
                 for inner in _visible(store, entry.path):
-                    if inner.is_folder:
-                        advice = f"Move its files up into {entry.name}/, or hide it as .{inner.name}."
-                        strays[inner.path] = f"{inner.path}/ is not read. {advice}"
+                    if why := _unusable(inner, entry.name):
+                        strays[inner.path] = why
                     else:
                         files[inner.path] = inner
             elif entry.is_folder:
@@ -89,6 +92,24 @@ def wait_until_still(store: Store, model: str, seconds: float) -> Listing:
         if time.monotonic() > deadline:
             raise TimeoutError(f"A file in models/{model} has been changing for half an hour.")
     return listing
+
+
+def date_in(name: str) -> dt.date | None:
+    for text in re.findall(r"(?<![0-9])[0-9]{4}-[0-9]{2}-[0-9]{2}(?![0-9])", name):
+        with suppress(ValueError):
+            return dt.date.fromisoformat(text)
+    return None
+
+
+def _unusable(entry: Entry, folder: str) -> str | None:
+    if entry.is_folder:
+        return f"{entry.path}/ is not read. Move its files up into {folder}/, or hide it as .{entry.name}."
+    if not entry.stamp:
+        return f"{entry.path} is a link to a file that is gone. Remove it."
+    # Once recorded, a mistyped year would stay the series' newest for good.
+    if (date := date_in(entry.name)) and (date - clock.today()).days > 300:
+        return f"{entry.path} is not read: its date is far in the future. Correct its name."
+    return None
 
 
 def _visible(store: Store, folder: str) -> list[Entry]:

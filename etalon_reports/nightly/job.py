@@ -7,11 +7,12 @@ from typing import Any
 from etalon_reports.archive.chain import Chain
 from etalon_reports.archive.copies import Copies
 from etalon_reports.archive.manifest import Input, Record
-from etalon_reports.archive.records import failed_gates, write_record
+from etalon_reports.archive.records import write_record
 from etalon_reports.archive.timeline import Timeline, trend
 from etalon_reports.errors import BaselineError, CoverageError
 from etalon_reports.evaluation.result import Role, Series
 from etalon_reports.nightly.arrivals import training_for
+from etalon_reports.nightly.falls import IS_APPROVED, passes
 from etalon_reports.settings import Settings
 from etalon_reports.storage import fingerprint
 
@@ -112,12 +113,12 @@ def _baseline(
     """The baseline's files, or why there are none."""
     if rules.approved:
         if rules.approved.sha256 == predictions.sha256:
-            return {}, "These predictions are the approved baseline."
+            return {}, IS_APPROVED
         baseline = rules.approved
         own = next((r for r in timeline.records if r.predictions.sha256 == baseline.sha256), None)
     else:
         earlier = timeline.before(predictions)
-        own = _last_good(copies, rules.settings, earlier, predictions)
+        own = _last_good(copies, rules.settings, timeline, predictions)
         if own is None:
             return {}, "No earlier predictions pass the gates." if earlier else None
         baseline = own.predictions
@@ -132,12 +133,10 @@ def _baseline(
     return {"baseline": baseline, "baseline_training": training}, None
 
 
-def _last_good(
-    copies: Copies, settings: Settings, earlier: list[Record], predictions: Input
-) -> Record | None:
+def _last_good(copies: Copies, settings: Settings, timeline: Timeline, predictions: Input) -> Record | None:
     partial = None
-    for record in reversed(earlier):
-        if failed_gates(copies.store, record, settings):
+    for record in reversed(timeline.before(predictions)):
+        if not passes(copies.store, timeline, record, settings):
             continue
         # Compared with its own half-finished upload, a worse model would show no change.
         if not (record.figures.incomplete and record.predictions.name == predictions.name):

@@ -29,6 +29,7 @@ class Failure(Frozen):
     etalon: str | None  # None: the whole model
     message: str
     current: bool = True  # False once a newer file has scored
+    sha256: str | None = None  # of the predictions at fault
 
 
 class Memory(Frozen):
@@ -40,12 +41,10 @@ class Memory(Frozen):
     failures: tuple[Failure, ...] = ()
     etalons: tuple[str, ...] = ()
     waiting: tuple[str, ...] = ()
-    latest: dict[str, Input] = Field(
-        default_factory=dict
-    )  # each series' newest predictions, repeats included
-    recipients: dict[str, tuple[str, ...]] = Field(
-        default_factory=dict
-    )  # by etalon, for when the settings cannot be read
+    # Each series' newest predictions, repeats included.
+    latest: dict[str, Input] = Field(default_factory=dict)
+    # By etalon, for when the settings cannot be read.
+    recipients: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 
 
 def recall(store: Store, model: str) -> Memory:

@@ -146,7 +146,11 @@ class ModelNight:
             head=self.chain.head,
             files=self.files,
             attempts=attempts,
-            failures=(*self._misplaced(), *self._problems, *blame(attempts, self.series, latest)),
+            failures=(
+                *self._misplaced(),
+                *self._problems,
+                *blame(attempts, self.series, latest, self.memory.failures),
+            ),
             etalons=tuple(self.etalons),
             waiting=tuple(waiting),
             latest=latest,

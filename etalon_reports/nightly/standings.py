@@ -8,8 +8,9 @@ from etalon_reports.archive.chain import Chain, DamageError
 from etalon_reports.archive.manifest import Input, Manifest, Record
 from etalon_reports.archive.records import failed_gates
 from etalon_reports.archive.status import WORST_FIRST, Standing, Status
-from etalon_reports.archive.timeline import Timeline, same_rules, timelines
+from etalon_reports.archive.timeline import Timeline, timelines
 from etalon_reports.nightly.config import Config
+from etalon_reports.nightly.falls import clearly_better, is_below, worse_before_rescoring
 from etalon_reports.nightly.memory import Memory, recall
 from etalon_reports.report.templating import render_template
 from etalon_reports.settings import Settings
@@ -87,10 +88,15 @@ def _reasons(
             yield "failed gate", _say("gate", gate=gate)
         if record.figures.incomplete:
             yield "incomplete", _say("incomplete", record=record)
+        fall: Status = "failed gate" if settings.fail_if_worse else "worse"
         if record.figures.verdict == "worse":
             yield "worse", _say("worse", record=record)
-        elif before := _clearly_better_before(timeline, record):
-            yield "worse", _say("lower", record=record, before=before)
+        elif tested := worse_before_rescoring(timeline, record):
+            yield fall, _say("worse", record=tested)
+        elif before := clearly_better(store, timeline, record, settings):
+            yield fall, _say("lower", record=record, before=before)
+        elif record is not newest and is_below(record, newest):
+            yield fall, _say("lower", record=record, before=newest)
     last = _arrived(memory.latest.get(newest.etalon, newest.predictions), newest.predictions)
     if (days := (clock.today() - last).days) > settings.stale_after_days:
         yield "stale", _say("stale", days=days, last=last)
@@ -104,17 +110,8 @@ def _judged(timeline: Timeline) -> Iterator[Record]:
     yield newest
     if newest.predictions.date > clock.today():
         arrived_last = max(timeline.records, key=lambda record: record.predictions.modified)
-        if arrived_last.predictions.date <= clock.today() and arrived_last.number > newest.number:
+        if arrived_last.predictions.date <= clock.today():
             yield arrived_last
-
-
-def _clearly_better_before(timeline: Timeline, record: Record) -> Record | None:
-    """With no baseline to test against, intervals that do not even meet still show a fall."""
-    if record.figures.verdict is None and "baseline" not in record.settings:
-        for before in timeline.before(record.predictions)[-1:]:
-            if same_rules(record, before) and record.figures.interval[1] < before.figures.interval[0]:
-                return before
-    return None
 
 
 def _arrived(*files: Input) -> dt.date:

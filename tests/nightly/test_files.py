@@ -104,7 +104,7 @@ def test_a_link_is_followed(scene, tmp_path):
 
 def test_a_file_dated_in_the_future_hides_nothing(scene):
     scene.night(C)
-    scene.night(C, "2062-03-11.csv", slip=19)
+    scene.night(C, "2026-09-11.csv", slip=19)
     assert status(scene.night(A)) == "worse"
     scene.night(C, slip=18)
     scene.wait(30)
