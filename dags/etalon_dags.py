@@ -5,6 +5,7 @@ Airflow parses it every half minute, so the package is imported inside the tasks
 
 from __future__ import annotations
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ from airflow.sdk.exceptions import AirflowException, AirflowFailException, Airfl
 if TYPE_CHECKING:
     from etalon_reports.mail.server import Security
     from etalon_reports.nightly import MailServer, Store
+
+logging.getLogger("weasyprint.progress").setLevel(logging.WARNING)  # else ten lines for each PDF
 
 SCHEDULE = os.environ.get("ETALON_REPORTS_SCHEDULE") or "0 2 * * *"
 TASKS = {

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from etalon_reports.cli.progress import say
 from etalon_reports.errors import EtalonError
 
 StoreArgument = Annotated[
@@ -42,7 +43,7 @@ def run(
     from etalon_reports import nightly
 
     night = nightly.run(nightly.Store(store), workers=workers or os.cpu_count() or 1)
-    typer.echo(night.account())
+    say(night.account())
     raise typer.Exit(int(night.failed))
 
 
@@ -63,9 +64,7 @@ def history(
     if as_json and as_csv:
         raise typer.BadParameter("give --json or --csv, not both.")
     rows = table.rows(Store(store), model, as_of)
-    typer.echo(
-        json.dumps(rows, indent=1) if as_json else table.as_csv(rows) if as_csv else table.as_text(rows)
-    )
+    say(json.dumps(rows, indent=1) if as_json else table.as_csv(rows) if as_csv else table.as_text(rows))
 
 
 @_plain_faults()
@@ -87,7 +86,7 @@ def audit(
     from etalon_reports.storage import Store
 
     found = check(Store(store), rescore=rescore, expect=expect or ())
-    typer.echo(found.account())
+    say(found.account())
     raise typer.Exit(int(bool(found.damage)))
 
 
@@ -110,4 +109,4 @@ def erase(
     opened, day = Store(store), parse_day(before)
     if not yes and (plan := erasure.plan_erasure(opened, day)).files:
         typer.confirm(f"This deletes for good {plan.account()}\nGo on?", abort=True)
-    typer.echo(f"Erased {erasure.erase(opened, day).account()}\nThe files in models/ are yours to delete.")
+    say(f"Erased {erasure.erase(opened, day).account()}\nThe files in models/ are yours to delete.")

@@ -103,6 +103,7 @@ def _cause_of_crash(store: Store, model: str) -> str | None:
 
 def _in_workers(store: Store, models: list[str], workers: int) -> dict[str, str | None]:
     causes: dict[str, str | None] = {}
+    log.info("Scoring %d models", len(models))
     # A fork would copy the locks of s3fs's and pyarrow's threads.
     context = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(workers, context, _start_worker, (gc.get_threshold(),)) as pool:
