@@ -37,7 +37,12 @@ def read_predictions(
     columns, label, score = shape.columns, shape.label, shape.score
     reader = wide.WideReader(shape, etalon, names, reach) if label is None else None
     matcher = Matcher(etalon, columns)
-    if label is not None and matcher.method == "text":
+    # A long file with many categories also starts with few texts and many different names.
+    if (
+        label is not None
+        and matcher.method == "text"
+        and not names.in_etalon(table.sample.text(label)[0].as_py())
+    ):
         refuse_swapped(table, columns.require("text"), label)
 
     answered = np.zeros(etalon.size, bool)

@@ -75,7 +75,8 @@ def read_verbatims(
     if label is None:
         raise columns.missing("category")
     text = columns.find("text")
-    id_column = next(iter(ids), None) if len(ids := columns.candidates("id")) == 1 else None
+    ids = columns.candidates("id")
+    id_column = ids[0] if len(ids) == 1 else None
     if text is None and (role == "training" or not (by_row or id_column is not None)):
         raise columns.missing("text")
     if text is not None:
@@ -85,11 +86,9 @@ def read_verbatims(
     def keys_of(batch: Batch) -> Keys:
         if text is not None:
             return text_keys(table, batch, text)
-        return (
-            batch.rows.astype(np.uint64)
-            if by_row or id_column is None
-            else texts.id_keys(batch.text(id_column))
-        )
+        if by_row or id_column is None:
+            return batch.rows.astype(np.uint64)
+        return texts.id_keys(batch.text(id_column))
 
     kept: dict[int | None, list[pa.Array]] = {
         at: [] for at in (text, id_column, slice_column) if at is not None

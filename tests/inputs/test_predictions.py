@@ -135,6 +135,15 @@ def test_a_name_may_be_renamed_again(score):
     assert score(ETALON.replace("Food", "Meals"), predictions, settings=rename).counts == COUNTS
 
 
+def test_a_long_file_that_starts_with_one_short_text_is_not_swapped(score):
+    names = [f"topic number {at}" for at in range(30)]
+    etalon = table("CATEGORY,TEXT", names, ["hi", *(f"a rather longer text {at}" for at in range(29))])
+    outcome = score(
+        etalon, table("TEXT,CATEGORY,SCORE", ["hi"] * 30, names, range(30, 0, -1)), "--min-coverage 0"
+    )
+    assert outcome.counts[names[0]] == [1, 29, 0, 0]
+
+
 def test_one_score_column(score):
     predictions = table("TEXT,Food", TEXTS, [0.9, 0, 0.6])
     score(ETALON, predictions, "--threshold 0.5").refused("--fallback")

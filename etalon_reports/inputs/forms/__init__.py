@@ -13,6 +13,10 @@ from etalon_reports.inputs.source import Source
 from etalon_reports.inputs.table import Table
 from etalon_reports.settings import Settings
 
+_JSON = re.compile(rb'\{\s*["}]|\[\s*[\[\]{"]|\[[\d\s,.-]+\]\s*$')
+# A first line that starts or ends with a label.
+_FASTTEXT = re.compile(rb"__label__[^\s,;]*(\s|,? |$)|[^\n]* __label__\S+ *\r?(\n|$)")
+
 
 @contextmanager
 def open_table(source: Source, settings: Settings) -> Iterator[tuple[Table, Path | None]]:
@@ -36,11 +40,9 @@ def _read(content: Content, settings: Settings, stack: ExitStack) -> Table:
     start = text.head.lstrip()
     if not start:
         raise InputError(f"{content.name} is empty. Check that it was saved whole.")
-    if re.search(r"(?i)\.jsonl?$", content.name) or re.match(
-        rb'\{\s*["}]|\[\s*[\[\]{"]|\[[\d\s,.-]+\]\s*$', start
-    ):
+    if _JSON.match(start) or re.search(r"(?i)\.jsonl?$", content.name):
         table = json_files.read(text)
-    elif re.match(rb"__label__[^\s,;]*(\s|,? |$)|[^\n]* __label__\S+ *\r?(\n|$)", start):
+    elif _FASTTEXT.match(start):
         table = fasttext.read(text)
     elif re.search(r"(?i)\.(xlsx|ods|parquet|zip)$", content.name) and not content.packed:
         raise InputError(f"{content.name} is damaged, or is not what its name says. Save or upload it again.")
