@@ -6,10 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from etalon_reports.arrays import Flags, Ints, Keys, look_up, run_starts
+from etalon_reports.arrays import Flags, Ints, Keys, look_up, pair, run_starts
 from etalon_reports.errors import CoverageError, InputError
 from etalon_reports.inputs import texts
 from etalon_reports.inputs.columns import Columns
+from etalon_reports.inputs.names import NO_CATEGORY, Names
 from etalon_reports.inputs.table import Batch
 from etalon_reports.inputs.verbatims import Verbatims, text_keys
 
@@ -65,6 +66,21 @@ class Matcher:
         ours = self._etalon_ids()
         if np.array_equal(np.sort(ours), np.sort(theirs)) and (ours != theirs).any():
             raise self._out_of_step(self._rows[np.argmax(ours != theirs)], "ID")
+
+    def refuse_other_truth(self, column: int, names: Names) -> None:
+        """True labels that were saved beside the predictions show the order too."""
+        batch = self.table.sample
+        cells = batch.text(column).dictionary_encode()
+        code = np.array(list(map(names.etalon_code, cells.dictionary.to_pylist())))[cells.indices.to_numpy()]
+        verbatim = self.locate(batch)
+        known = (code != NO_CATEGORY) & (verbatim >= 0)
+        differs = known & (look_up(pair(verbatim, code), self.etalon.pairs) < 0)
+        if differs.sum() > max(1, 0.2 * known.sum()):  # a few labels may have been corrected since
+            raise self.table.error(
+                batch.rows[differs][0],
+                f"its true label is not that of the same row in {self.etalon.table.name}, nor are many others, "
+                "so the files are not in the same order. Give this file alone, or match by text or ID.",
+            )
 
     def _etalon_ids(self) -> Keys:
         assert self.etalon.ids is not None

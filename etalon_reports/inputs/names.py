@@ -86,8 +86,11 @@ class Names:
 
     def in_etalon(self, cell: str) -> bool:
         """Is this name, met in the predictions, one of the etalon's categories?"""
+        return self.etalon_code(cell) != NO_CATEGORY
+
+    def etalon_code(self, cell: str) -> int:
         code = self._codes.get(fold(self._spelling(cell, predicted=True)))
-        return code is not None and bool(self.all[code].in_etalon)
+        return code if code is not None and self.all[code].in_etalon else NO_CATEGORY
 
     def refuse_joined(self) -> None:
         for key, code in self._codes.items():

@@ -9,7 +9,7 @@ from etalon_reports.arrays import Flags, Floats, Ints, pair, spread
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import wide
 from etalon_reports.inputs.cells import in_unit_range, read_labels, read_numbers, split_scores
-from etalon_reports.inputs.columns import Columns
+from etalon_reports.inputs.columns import Columns, is_truth
 from etalon_reports.inputs.matching import Matcher
 from etalon_reports.inputs.names import NO_CATEGORY, Names
 from etalon_reports.inputs.shape import find_shape, no_predictions
@@ -44,6 +44,10 @@ def read_predictions(
         and not names.in_etalon(table.sample.text(label)[0].as_py())
     ):
         refuse_swapped(table, columns.require("text"), label)
+
+    for at, name in enumerate(table.columns if matcher.method == "row" else ()):
+        if is_truth(name) and at != label and at not in shape.known:
+            matcher.refuse_other_truth(at, names)
 
     answered = np.zeros(etalon.size, bool)
     answered[matcher.answered_by_position()] = True

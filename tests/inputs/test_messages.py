@@ -119,6 +119,12 @@ CASES = {
         "--match row",
         ["row 2", "same order"],
     ),
+    "true labels in another order": (
+        GOOD,
+        "y_true,y_pred\nRoom,Room\nFood,Food\nFood,Food\n",
+        "--match row",
+        ["same order"],
+    ),
     "IDs of other texts": (
         table(**WITH_IDS),
         table(**WITH_IDS).replace(",0", ",2", 1),

@@ -72,6 +72,7 @@ BY_TEXT_OR_ID = {
 }
 BY_ROW = {
     "one column": table("PREDICTED", SAID),
+    "beside the truth": table("y_true,y_pred", TRUTH, SAID),
     "scores alone": table("Food,Room", FOOD, ROOM),
     "a JSON list": json.dumps(SAID),
     "Hugging Face": json.dumps([{"label": said, "score": 0.7} for said in SAID]),
