@@ -32,6 +32,12 @@ def run_starts(values: Ints | Keys) -> Flags:
     return starts
 
 
+def runs(values: Ints) -> tuple[Ints, Ints]:
+    """Where each run of equal values starts, and its length."""
+    starts = np.flatnonzero(run_starts(values))
+    return starts, np.diff(starts, append=values.size)
+
+
 def sorted_unique(values: Ints) -> Ints:
     values = np.sort(values)
     return values[run_starts(values)]

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from etalon_reports.arrays import Flags, Floats, Ints, category_of, look_up, pair, run_starts, spread
+from etalon_reports.arrays import Flags, Floats, Ints, category_of, look_up, pair, run_starts, runs, spread
 from etalon_reports.evaluation.answers import Answers
 from etalon_reports.inputs.etalon import Etalon
 from etalon_reports.scoring.pairs import Pairs
@@ -68,8 +68,7 @@ class Examples:
         verbatim, group = self._groups(in_order)
         # Turn by turn, each group gives its next verbatim, until the limit is reached.
         order = np.argsort(group.astype(np.min_scalar_type(group.max(initial=0))), kind="stable")
-        starts = np.flatnonzero(run_starts(group[order]))
-        sizes = np.diff(starts, append=group.size)
+        starts, sizes = runs(group[order])
         turns = bisect_left(range(limit), limit, key=lambda turns: np.minimum(sizes, turns).sum())
         run, at = spread(starts, np.minimum(sizes, turns))
         chosen = np.sort(order[at][np.lexsort((order[at], at - starts[run]))[:limit]])
@@ -84,7 +83,7 @@ class Examples:
         }
         found: list[LeftOut] = []
         for reason, flags in reasons.items():
-            chosen = np.flatnonzero(flags)[np.argsort(verbatims.first[flags])[: limit - len(found)]]
+            chosen = verbatims.earliest(flags, limit - len(found))
             rows, texts = verbatims.rows[verbatims.first[chosen]].tolist(), verbatims.texts_of(chosen)
             labels = self._named(self._actual, chosen)
             found += [LeftOut(*parts, reason) for parts in zip(rows, texts, labels, strict=True)]
@@ -97,7 +96,7 @@ class Examples:
         if self._multi_topic:
             rows = np.bincount(pairs.verbatim, minlength=pairs.scored.size)
             at = spread((np.cumsum(rows) - rows)[verbatims], rows[verbatims])[1]
-            return pairs.verbatim[at], (pairs.category * 4 + pairs.actual * 2 + pairs.predicted)[at]
+            return pairs.verbatim[at], pairs.outcome[at]
         cell = pairs.category * pairs.actual * (pairs.categories + 1) + (pairs.category + 1) * pairs.predicted
         return verbatims, np.bincount(pairs.verbatim, cell)[verbatims].astype(np.int64)
 
@@ -112,7 +111,7 @@ class Examples:
 
     @cached_property
     def _said(self) -> Ints:
-        return pair(self._pairs.verbatim, self._pairs.category)[self._pairs.predicted]
+        return self._pairs.codes[self._pairs.predicted]
 
     @cached_property
     def _margin(self) -> Floats:

@@ -7,11 +7,12 @@ import numpy as np
 
 from etalon_reports.arrays import Flags, verbatim_of
 from etalon_reports.errors import CoverageError, InputError
+from etalon_reports.inputs.columns import plain
 from etalon_reports.inputs.names import Names
 from etalon_reports.inputs.predictions import Predictions
 from etalon_reports.inputs.table import Table
 from etalon_reports.inputs.texts import clean
-from etalon_reports.inputs.verbatims import Verbatims, swapped
+from etalon_reports.inputs.verbatims import swapped
 from etalon_reports.settings import Settings
 
 _SAMPLE = 50_000
@@ -30,7 +31,7 @@ def check_coverage(
     if enough and not guessed:
         return
     theirs = [clean(text) for text in matcher.stranger_texts]
-    ours = _texts(etalon, missing) if theirs else []
+    ours = list(map(clean, etalon.texts_of(etalon.earliest(missing, _SAMPLE)))) if theirs else []
     # A wrongly guessed code page may garble too few texts to lower the coverage much.
     if guessed and _share(ours, theirs, _ascii_words):
         raise _garbled(guessed[0])
@@ -77,9 +78,7 @@ def _cause(predictions: Predictions, ours: list[str], theirs: list[str], setting
     )
     differences: dict[str, Callable[[str], str]] = {
         "The texts differ in letter case, as if one file was lower-cased.": str.casefold,
-        "The texts differ in punctuation or spacing.": lambda text: "".join(
-            filter(str.isalnum, text.casefold())
-        ),
+        "The texts differ in punctuation or spacing.": plain,
         "The texts differ in accented letters and signs: one file has a garbled encoding.": _ascii_words,
     }
     for cause, simplify in differences.items():
@@ -103,13 +102,6 @@ def _cause(predictions: Predictions, ours: list[str], theirs: list[str], setting
     if matcher.method == "id" and matcher.unmatched:
         return "The IDs differ. Check that both files take them from the same place."
     return "Check that the predictions are whole and were made for this etalon, or lower --min-coverage."
-
-
-def _texts(etalon: Verbatims, wanted: Flags) -> list[str]:
-    return [
-        clean(text)
-        for text in etalon.texts_of(np.flatnonzero(wanted)[np.argsort(etalon.first[wanted])[:_SAMPLE]])
-    ]
 
 
 def _share(ours: list[str], theirs: list[str], simplify: Callable[[str], str]) -> float:

@@ -146,7 +146,7 @@ class Matcher:
     def _rows_in_order(self) -> Ints:
         """The row that answers each row of the etalon."""
         wanted, header = self.etalon.rows.size, self.table.header_row
-        rows = np.concatenate([self.table.sample.rows[:0], *(batch.rows for batch in self.table)])
+        rows = np.concatenate([batch.rows for batch in self.table])
         if rows.size == wanted:
             return rows
         # With nothing else in its row, "the model chose nothing" is an empty line.

@@ -71,15 +71,17 @@ class Table:
 
     @cached_property
     def sample(self) -> Batch:
-        if batch := next(self._data(), None):
-            return batch
-        raise InputError(f"{self.name} has a header but no rows. Check that it was saved whole.")
+        return next(self._data())
 
     def _data(self) -> Iterator[Batch]:
         """Empty rows and repeats of the header are not data."""
+        empty = True
         for batch in self.read():
             if (batch := batch.keep(~self._filler(batch))).rows.size:
+                empty = False
                 yield batch
+        if empty:
+            raise InputError(f"{self.name} has a header but no rows. Check that it was saved whole.")
 
     def error(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.name}, row {row}: {problem}")

@@ -48,6 +48,10 @@ class Verbatims:
         """The first row of any of these verbatims."""
         return int(self.rows[self.first[verbatims].min()])
 
+    def earliest(self, verbatims: Flags, limit: int) -> Ints:
+        """The first of these verbatims, in the order of the file."""
+        return np.flatnonzero(verbatims)[np.argsort(self.first[verbatims])[:limit]]
+
     def texts_of(self, verbatims: Ints) -> list[str]:
         # One by one: taking from a chunked array would first join all of its chunks.
         texts = self.texts
@@ -108,8 +112,6 @@ def read_verbatims(
         for at, chunks in kept.items():
             chunks.append(batch.text(at or 0))
         count += batch.rows.size
-    if not count:
-        raise InputError(f"{table.name} has a header but no rows. Check that it was saved whole.")
 
     all_rows, cell, code = map(drain, (rows, label_cells, label_codes))
     keys, first, verbatim = _unique(drain(row_keys))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from etalon_reports.arrays import Flags, Floats, look_up, pair, sorted_unique
+from etalon_reports.arrays import Flags, Floats, look_up, sorted_unique
 from etalon_reports.scoring.counts import Counts, ratio
 from etalon_reports.scoring.intervals import influence, variance
 from etalon_reports.scoring.pairs import Pairs
@@ -47,8 +47,7 @@ def clearly_moved(new: Pairs, old: Pairs) -> Flags:
 
 
 def _said_only_by(one: Pairs, other: Pairs) -> Pairs:
-    ours, theirs = (pair(side.verbatim, side.category) for side in (one, other))
-    rows = one.predicted & (look_up(ours, theirs[other.predicted]) < 0)
+    rows = one.predicted & (look_up(one.codes, other.codes[other.predicted]) < 0)
     columns = one.verbatim[rows], one.category[rows], one.actual[rows], one.predicted[rows]
     return Pairs(*columns, one.scored, one.categories)
 

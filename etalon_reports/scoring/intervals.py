@@ -32,7 +32,7 @@ def influence(pairs: Pairs) -> Floats:
     shift = f1 - counts.weighted_f1
     # By category, for a pair that is: neither, only predicted, only actual, both.
     pulls = np.stack([0 * f1, -weight * f1, shift - weight * f1, shift + 2 * weight * (1 - f1)], axis=1)
-    pull = pulls.ravel()[pairs.category * 4 + pairs.actual * 2 + pairs.predicted]
+    pull = pulls.ravel()[pairs.outcome]
     return np.bincount(pairs.verbatim, pull, pairs.scored.size) / max(counts.total.sum(), 1)
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from etalon_reports.arrays import Flags, Ints, category_of, marked, run_starts, verbatim_of
+from etalon_reports.arrays import Flags, Ints, category_of, marked, pair, run_starts, verbatim_of
 from etalon_reports.scoring.counts import Counts
 
 
@@ -44,10 +44,19 @@ class Pairs:
     def n(self) -> int:
         return int(np.count_nonzero(self.scored))
 
+    @property
+    def codes(self) -> Ints:
+        """Each row's verbatim and category as one integer, in rising order."""
+        return pair(self.verbatim, self.category)
+
+    @property
+    def outcome(self) -> Ints:
+        """Each row's cell in a table with a line for each category: TN, FP, FN, TP."""
+        return self.category * 4 + self.actual * 2 + self.predicted
+
     @cached_property
     def counts(self) -> Counts:
-        kind = self.category * 4 + self.actual * 2 + self.predicted
-        table = np.bincount(kind, minlength=4 * self.categories).reshape(-1, 4)
+        table = np.bincount(self.outcome, minlength=4 * self.categories).reshape(-1, 4)
         return Counts(tp=table[:, 3], fp=table[:, 1], fn=table[:, 2])
 
     @cached_property

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from etalon_reports.arrays import Flags, Floats, Ints, marked, pair, run_starts, verbatim_of
+from etalon_reports.arrays import Flags, Floats, Ints, marked, pair, run_starts, runs, verbatim_of
 
 Places = NDArray[np.int16]
 
@@ -34,9 +34,9 @@ def rank(pairs: Ints, scores: Floats | None, depth: int, *, count_rows: bool = T
         order = np.argsort(pairs)
         pairs, score = pairs[order], scores[order]
     rows = None
-    if not (firsts := run_starts(pairs)).all():
-        starts = np.flatnonzero(firsts)
-        rows = np.diff(starts, append=pairs.size) if count_rows else None
+    if not run_starts(pairs).all():
+        starts, repeats = runs(pairs)
+        rows = repeats if count_rows else None
         pairs, score = pairs[starts], np.maximum.reduceat(score, starts)
     return Ranked(pairs, score, _places(verbatim_of(pairs), score, rows, depth), depth)
 
@@ -46,20 +46,15 @@ def _places(verbatim: Ints, score: Floats, rows: Ints | None, depth: int) -> Pla
     if run_starts(verbatim).all():
         return np.zeros(verbatim.size, np.int16)
     places, left = np.full(verbatim.size, depth, np.int16), score.copy()
-    groups = _runs(verbatim)
+    groups = runs(verbatim)
     for place in range(depth):
         if not (best := np.flatnonzero(_is_highest(left, *groups))).size:
             break
         if rows is not None:
-            best = best[_is_highest(rows[best], *_runs(verbatim[best]))]
+            best = best[_is_highest(rows[best], *runs(verbatim[best]))]
         best = best[run_starts(verbatim[best])]
         places[best], left[best] = place, np.nan
     return places
-
-
-def _runs(verbatim: Ints) -> tuple[Ints, Ints]:
-    starts = np.flatnonzero(run_starts(verbatim))
-    return starts, np.diff(starts, append=verbatim.size)
 
 
 def _is_highest(values: Floats | Ints, starts: Ints, lengths: Ints) -> Flags:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from etalon_reports.arrays import Flags, Floats, Ints, category_of, look_up, marked, pair, verbatim_of
+from etalon_reports.arrays import Flags, Floats, Ints, category_of, look_up, marked, verbatim_of
 from etalon_reports.scoring.counts import Counts
 from etalon_reports.scoring.pairs import Pairs
 from etalon_reports.scoring.select import Ranked
@@ -23,7 +23,7 @@ def count_settings(
     """Counts with the axes: half of the etalon, setting, category."""
     thresholds = sorted({threshold for threshold, _ in settings if threshold is not None})
     limits = sorted({count for _, count in settings if count is not None})
-    actual = pair(pairs.verbatim, pairs.category)[pairs.actual]
+    actual = pairs.codes[pairs.actual]
 
     # A score falls in the bin of the last threshold that it reaches, a rank in that of the first limit.
     verbatim = verbatim_of(ranked.pairs)

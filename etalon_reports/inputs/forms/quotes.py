@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from etalon_reports.arrays import marked, run_starts
+from etalon_reports.arrays import marked, runs
 
 _QUOTE, _SPACE, _CR, _LF = b'" \r\n'
 
@@ -15,8 +15,8 @@ def whole_rows(data: bytes, delimiter: str, spaced: bool) -> tuple[int, bool]:
     text = np.frombuffer(data, np.uint8)
     if not (quotes := np.flatnonzero(text == _QUOTE)).size:
         return len(data), False
-    runs = np.flatnonzero(run_starts(quotes - np.arange(quotes.size)))
-    starts, lengths = quotes[runs], np.diff(runs, append=quotes.size)
+    firsts, lengths = runs(quotes - np.arange(quotes.size))
+    starts = quotes[firsts]
     is_edge = marked(np.array([ord(delimiter), _CR, _LF]), 256)
     at_edge = is_edge[text[starts - 1]] | (spaced & (text[starts - 1] == _SPACE) & is_edge[text[starts - 2]])
 
