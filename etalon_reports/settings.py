@@ -27,7 +27,10 @@ def _address(value: str) -> str:
     return value
 
 
+# TOML has no null, and a model must be able to unset what the store sets.
+Unsettable = BeforeValidator(lambda value: None if str(value).lower() == "none" else value)
 Ratio = Annotated[float, Field(ge=0, le=1)]
+Limit = Annotated[Ratio | None, Unsettable]
 Name = Annotated[str, Field(min_length=1)]
 Addresses = Annotated[
     tuple[Annotated[str, AfterValidator(_address)], ...],
@@ -35,16 +38,26 @@ Addresses = Annotated[
 ]
 
 
-class Scoring(BaseModel):
-    """The settings that move figures: when one changes, the night scores again."""
-
+class _Strict(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
     )
 
+
+class CategorySettings(_Strict):
+    """A table under [categories]. Each limit is a target."""
+
+    min_recall: Limit = None
+    min_precision: Limit = None
+    min_f1: Limit = None
+
+
+class Scoring(_Strict):
+    """The settings that move figures: when one changes, the night scores again."""
+
     multi_topic: bool = False
-    threshold: float | None = None
-    categories_count: Annotated[int, Field(ge=1, le=5000)] | None = None
+    threshold: Annotated[float | None, Unsettable] = None
+    categories_count: Annotated[Annotated[int, Field(ge=1, le=5000)] | None, Unsettable] = None
     fallback: Name | None = None
     separator: Name = "|"
     empty: Literal["no-topic", "unlabelled"] | None = None
@@ -68,9 +81,11 @@ class Settings(Scoring):
     title: str | None = None
     min_coverage: Ratio = 0.9
 
-    min_weighted_f1: Ratio | None = None
-    min_category_f1: Ratio | None = None
+    min_weighted_f1: Limit = None
+    min_category_f1: Limit = None
+    categories: dict[Name, CategorySettings] = {}
     fail_if_worse: bool = False
+    alarm_drop: Ratio = 0.2
 
     baseline: Name | None = None
     recipients: Addresses = ()
@@ -93,7 +108,15 @@ def make_settings(values: Mapping[str, Any], origin: str = "Settings") -> Settin
 
 
 def _explain(problem: Mapping[str, Any]) -> str:
-    name = str(problem["loc"][0])
+    name, *inner = map(str, problem["loc"])
+    if name == "categories":
+        if len(inner) < 2 or problem["type"] == "extra_forbidden":
+            stray = (
+                f" {inner[1]} is none of these; a general setting goes above the tables." if inner[1:] else ""
+            )
+            known = ", ".join(CategorySettings.model_fields)
+            return f'give each category a table of its own, as in [categories."Price"], with {known}.{stray}'
+        name = f'[categories."{inner[0]}"] {inner[1]}'
     if problem["type"] == "extra_forbidden":
         close = difflib.get_close_matches(name.lower(), [*Settings.model_fields, "etalons"], n=1)
         advice = f"Did you mean {close[0]}?" if close else f"Known: {', '.join(Settings.model_fields)}."
@@ -104,10 +127,11 @@ def _explain(problem: Mapping[str, Any]) -> str:
 
 
 def overlay(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
-    """Each setting of `over` replaces the one under it, except that [rename] tables add up."""
+    """Each setting of `over` replaces the one under it, except that tables such as [rename] add up."""
     values = {**under, **over}
-    if "rename" in under and isinstance(over.get("rename"), Mapping):
-        values["rename"] = {**under["rename"], **over["rename"]}
+    for name in under.keys() & over.keys():
+        if isinstance(under[name], Mapping) and isinstance(over[name], Mapping):
+            values[name] = overlay(under[name], over[name])
     return values
 
 
@@ -137,7 +161,7 @@ class SettingsFile:
 
 
 # These could well be categories.
-_COMMON_WORDS = {"high", "empty", "fallback", "match", "model", "title", "slice"}
+_COMMON_WORDS = {"high", "empty", "fallback", "match", "model", "title", "slice", "categories"}
 
 
 COMPRESSED = r"(\.(gz|bz2|xz|zst|zip))?$"

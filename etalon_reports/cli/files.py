@@ -50,7 +50,7 @@ def evaluate(
     settings: Annotated[str | None, _option(_SCORE, "FILE", "A settings.toml; options override it.")] = None,
     multi_topic: MultiTopic = None,
     threshold: Annotated[
-        float | None,
+        str | None,
         _option(
             _SCORE,
             "T",
@@ -91,8 +91,15 @@ def evaluate(
     fail_if_worse: Annotated[
         bool | None,
         _option(
-            _COMPARE, "", "Fail if clearly worse than the baseline.", "--fail-if-worse/--no-fail-if-worse"
+            _COMPARE,
+            "",
+            "Fail if the whole, a category or a slice is clearly worse than in the baseline.",
+            "--fail-if-worse/--no-fail-if-worse",
         ),
+    ] = None,
+    alarm_drop: Annotated[
+        float | None,
+        _option(_COMPARE, "X", "How far a category's or a slice's F1 must fall for an alarm. Default: 0.2"),
     ] = None,
     match: Annotated[
         str | None,
