@@ -58,5 +58,7 @@ def _repeat(store: Store, model: Path, count: int) -> None:
                 settings=settings,
                 result=replace(result, date=date),
                 outputs=outputs,
+                basis="",
+                beside=first.beside,
             )
     chain.save_summary()

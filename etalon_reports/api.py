@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from etalon_reports import report
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.examples import Examples
-from etalon_reports.evaluation.pipeline import Files, evaluate_files
+from etalon_reports.evaluation.one_off import evaluate_files
 from etalon_reports.evaluation.result import Result
 from etalon_reports.inputs.source import Source
 from etalon_reports.settings import SettingsFile, make_settings, overlay, stem
@@ -28,7 +28,7 @@ Input: TypeAlias = "str | Path | pd.DataFrame"
 class Report(Result):
     """The fields of result.json as attributes, and the reports that can be made from them."""
 
-    examples: Examples = field(compare=False)
+    examples: Examples = field(compare=False, kw_only=True)
 
     def to_frame(self) -> "pd.DataFrame":
         """The category table, a row for each category."""
@@ -80,7 +80,7 @@ def evaluate(
     chosen = make_settings(
         overlay(values, {name: value for name, value in options.items() if value is not None})
     )
-    result, examples = evaluate_files(Files(**sources), chosen)
+    result, examples = evaluate_files(chosen, **sources)
     return Report(**result.parts(), examples=examples)
 
 

@@ -1,22 +1,24 @@
 """Check every byte of the archive against the chains, trusting nothing else."""
 
 import logging
-import math
 import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any
+
+from pydantic import ValidationError
 
 from etalon_reports.archive import chain
 from etalon_reports.archive.copies import Copies
 from etalon_reports.archive.erase import count_files
 from etalon_reports.archive.manifest import ERASABLE, INPUTS, MODELS, Manifest, Record
-from etalon_reports.archive.records import read_result
+from etalon_reports.archive.rescore import differences, inconsistencies
+from etalon_reports.archive.scorer import Scorer
+from etalon_reports.archive.standing import decided
 from etalon_reports.errors import InputError
-from etalon_reports.evaluation.result import Result, Series
+from etalon_reports.evaluation.result import RULES
 from etalon_reports.report.numbers import plural
-from etalon_reports.settings import make_settings
+from etalon_reports.report.templating import word
 from etalon_reports.storage import Store, sha256
 
 log = logging.getLogger(__name__)
@@ -103,7 +105,12 @@ class _Auditor:
         with ThreadPoolExecutor(8) as pool:
             self._hashes |= zip(unread, pool.map(self._hash, unread), strict=True)
         erased_at = {path: link.number for link, _ in links if link.kind == "erasure" for path in link.files}
-        with Copies(self.store) as copies:
+        records = {link.number: link for link, _ in links if link.kind == "record"}
+        by_folder = {record.folder: record for record in records.values()}
+        rules = [record.rules for record in records.values()]
+        if rules != sorted(rules):
+            self.found.damage.append(f"a record of {model} claims older rules than one before it.")
+        with Copies(self.store) as copies, Scorer(copies) as scorer:
             for (link, _), wanted in zip(links, files, strict=True):
                 wrong = [path for path, digest in wanted.items() if self._hashes[path] != digest]
                 for path in wrong:
@@ -114,9 +121,12 @@ class _Auditor:
                 if link.kind == "erasure":
                     what = f"{count_files(link.files)} of records dated before {link.before}"
                     self.found.notes.append(f"{model}: {what} were erased on {link.recorded_at.date()}.")
+                elif (link.kind == "acceptance" or link.kind == "void") and link.folder in by_folder:
+                    self.found.notes.append(f"{link.folder}: {word(decided(link, by_folder[link.folder]))}")
                 elif link.kind == "record":
                     self.found.records += 1
-                    self._rescore(copies, link, [path for path in wrong if not path.endswith(ERASABLE)])
+                    lost = [path for path in wrong if not path.endswith(ERASABLE)]
+                    self._rescore(scorer, link, records.get(link.baseline or 0), lost)
 
     def _hash(self, path: str) -> str | None:
         try:
@@ -124,7 +134,7 @@ class _Auditor:
         except (FileNotFoundError, IsADirectoryError, InputError):
             return None
 
-    def _rescore(self, copies: Copies, record: Record, lost: list[str]) -> None:
+    def _rescore(self, scorer: Scorer, record: Record, baseline: Record | None, lost: list[str]) -> None:
         if self.found.rescored is None:
             return
         if lost:
@@ -132,19 +142,23 @@ class _Auditor:
             return
         log.info("Scoring %s again", record.folder)
         self.found.rescored += 1
+        # What the rules of the day gave, today's need not. A record must agree with itself all the same.
+        findings, since = self.found.damage, ""
+        if record.rules != RULES:
+            findings, since = self.found.notes, " The scoring rules have changed since it was made."
         try:
-            again, _ = copies.evaluate(record.inputs, make_settings(record.settings), Series())
-            then = _figures(read_result(self.store, record))
-        except ValueError as error:  # InputError is one, as is pydantic's for a result.json out of shape
-            cause = error if isinstance(error, InputError) else "its result.json cannot be read."
-            self.found.damage.append(f"{record.folder} cannot be scored again: {cause}")
-            return
-        now = _figures(again)
-        listed = {"n": record.figures.n, "weighted_f1": record.figures.weighted_f1}
-        differing = [name for name, value in [*then.items(), *listed.items()] if not _agree(value, now[name])]
-        if differing:
-            names = ", ".join(dict.fromkeys(differing))
-            self.found.damage.append(f"{record.folder}: its inputs do not give the recorded {names}.")
+            if names := inconsistencies(self.store, record):
+                self.found.damage.append(f"{record.folder}: its counts do not give the recorded {names}.")
+            elif names := differences(scorer, record, baseline):
+                findings.append(f"{record.folder}: its inputs do not give the recorded {names}.{since}")
+        except InputError as error:
+            findings.append(f"{record.folder} cannot be scored again: {error}{since}")
+        except ValidationError:
+            self.found.damage.append(
+                f"{record.folder} cannot be scored again: its result.json cannot be read."
+            )
+        except chain.DamageError:
+            self.found.notes.append(f"{record.folder} is not compared again: its baseline is damaged.")
 
 
 def _files(link: Manifest, digest: str) -> dict[str, str]:
@@ -158,24 +172,3 @@ def _files(link: Manifest, digest: str) -> dict[str, str]:
 
 def _is_erasable(path: str) -> bool:
     return path.startswith(f"{INPUTS}/") or path.endswith(ERASABLE)
-
-
-def _figures(result: Result) -> dict[str, Any]:
-    """The counts and what follows from them by arithmetic, which no upgrade may move."""
-    compared = result.comparison
-    return {
-        "n": result.n,
-        **vars(result.summary),
-        "categories": [(c.name, c.total, c.tp, c.tn, c.fp, c.fn) for c in result.categories],
-        "ratios": [(c.precision, c.recall, c.f1, c.f_beta) for c in result.categories],
-        "confusion": {(cell.actual, cell.predicted): cell.count for cell in result.confusion or ()},
-        "comparison": compared and (compared.n, compared.weighted_f1_change, compared.verdict),
-    }
-
-
-def _agree(one: Any, other: Any) -> bool:
-    if isinstance(one, float) and isinstance(other, float):
-        return math.isclose(one, other, abs_tol=1e-9)
-    if isinstance(one, list | tuple) and isinstance(other, list | tuple):
-        return len(one) == len(other) and all(map(_agree, one, other))
-    return one == other

@@ -22,7 +22,7 @@ class DamageError(EtalonError):
         )
 
 
-class Summary(Frozen):
+class ChainSummary(Frozen):
     """The whole chain in one file, so that reading it costs three requests. It can always be rebuilt."""
 
     head: str | None
@@ -80,7 +80,7 @@ class Chain:
 
     def save_summary(self) -> None:
         if len(self.links) != self._summarised:
-            summary = Summary.model_construct(head=self.head, links=self.links)
+            summary = ChainSummary.model_construct(head=self.head, links=self.links)
             self.store.replace(f"{SUMMARIES}/{self.model}.json", summary.model_dump_json().encode())
             self._summarised = len(self.links)
 
@@ -122,9 +122,9 @@ def read_links(store: Store, model: str) -> list[bytes | None]:
         return list(pool.map(store.read, (link_path(model, number) for number in range(1, last + 1))))
 
 
-def read_summary(store: Store, model: str) -> Summary | None:
+def read_summary(store: Store, model: str) -> ChainSummary | None:
     with suppress(ValidationError):
-        return Summary.model_validate_json(store.read(f"{SUMMARIES}/{model}.json") or b"")
+        return ChainSummary.model_validate_json(store.read(f"{SUMMARIES}/{model}.json") or b"")
     return None
 
 

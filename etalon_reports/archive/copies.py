@@ -1,19 +1,11 @@
 """Private copies of inputs, so that a file is hashed, scored and archived from the same bytes."""
 
-import datetime as dt
 import tempfile
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from etalon_reports.archive.chain import DamageError
 from etalon_reports.archive.manifest import Input
-from etalon_reports.evaluation.result import Result, Role, Series
-from etalon_reports.settings import Settings
 from etalon_reports.storage import Store
-
-if TYPE_CHECKING:
-    from etalon_reports.evaluation.examples import Examples
 
 # Copies beyond this many bytes are dropped between evaluations, and fetched again if needed.
 _ROOM = 2 * 2**30
@@ -67,19 +59,6 @@ class Copies:
             oldest = next(iter(self._sizes))
             del self._sizes[oldest]
             self._local(oldest).unlink()
-
-    def evaluate(
-        self, inputs: Mapping[Role, Input], settings: Settings, series: Series
-    ) -> "tuple[Result, Examples]":
-        from etalon_reports.evaluation.pipeline import Files, evaluate_files
-        from etalon_reports.inputs.source import Source
-
-        self.make_room()
-        sources: dict[str, Source] = {
-            role: Source(self.fetch(file), file.name, file.sha256) for role, file in inputs.items()
-        }
-        date: dt.date = inputs["predictions"].date
-        return evaluate_files(Files(**sources), settings, date=date, series=series)
 
     def _is_archived(self, file: Input) -> bool:
         return self.store.exists(file.path)

@@ -3,12 +3,13 @@
 import csv
 import datetime as dt
 import io
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from etalon_reports.archive.chain import Chain, archived_models
-from etalon_reports.archive.manifest import Record
-from etalon_reports.archive.timeline import Timeline, timelines
+from etalon_reports.archive.manifest import Acceptance, Decision, Manifest, Record, Void
+from etalon_reports.archive.series import Series, all_series
 from etalon_reports.errors import InputError
 from etalon_reports.storage import Store
 
@@ -17,8 +18,16 @@ if TYPE_CHECKING:
 
 COLUMNS = (
     *("model", "etalon", "predictions", "date", "recorded_at", "superseded", "n", "weighted_f1", "folder"),
-    *("change", "verdict", "on_demand"),
+    *("change", "verdict", "on_demand", "voided", "accepted", "outcome"),
 )
+
+
+@dataclass(frozen=True)
+class Entry:
+    record: Record
+    superseded: bool  # a later record scored the same predictions again
+    voided: Void | None
+    accepted: Acceptance | None
 
 
 def history(
@@ -39,35 +48,48 @@ def rows(store: Store, model: str | None = None, as_of: dt.date | str | None = N
         if model not in known:
             raise InputError(f"The store has no model called {model}. Known: {', '.join(known) or 'none'}.")
         models = [model]
-    found = [entry for name in models for entry in entries(Chain(store, name).records, day)]
-    found.sort(key=lambda entry: (entry[0].predictions.order, entry[0].model, entry[0].number))
-    return [_row(record, superseded) for record, superseded in found]
+    found = [entry for name in models for entry in entries(Chain(store, name).links, day)]
+    return [_row(entry) for entry in sorted(found, key=in_order)]
 
 
-def entries(records: list[Record], as_of: dt.date | None = None) -> list[tuple[Record, bool]]:
-    """One model's records, each with whether a later one scored the same predictions again."""
-    found = [] if as_of else [(record, False) for record in records if record.on_demand]
-    for timeline in timelines(records).values():
-        kept = _in_force(timeline, as_of) if as_of else timeline.recorded
-        found += [(record, timeline.record_of(record.predictions) is not record) for record in kept]
+def entries(links: list[Manifest], as_of: dt.date | None = None) -> list[Entry]:
+    """One model's records, with what became of each."""
+    voids = {link.folder: link for link in links if link.kind == "void"}
+    acceptances = {link.folder: link for link in links if link.kind == "acceptance"}
+    on_demand = [link for link in links if link.kind == "record" and link.on_demand and not as_of]
+    found = [Entry(record, False, voids.get(record.folder), None) for record in on_demand]
+    for series in all_series(links).values():
+        for record in _in_force(series, as_of) if as_of else series.recorded:
+            superseded = (series.record_of(record.predictions) or record).number > record.number
+            found.append(
+                Entry(record, superseded, series.voids.get(record.folder), acceptances.get(record.folder))
+            )
     return found
 
 
-def _in_force(timeline: Timeline, day: dt.date) -> list[Record]:
-    newest = [record.predictions.arrival for record in timeline.records if record.predictions.date <= day][
-        -1:
-    ]
-    return [record for record in timeline.recorded if record.predictions.arrival in newest]
+def in_order(entry: Entry) -> Any:
+    return entry.record.predictions.order, entry.record.model, entry.record.number
 
 
-def _row(record: Record, superseded: bool) -> dict[str, Any]:
+def _in_force(series: Series, day: dt.date) -> list[Record]:
+    newest = [record.predictions.arrival for record in series.records if record.predictions.date <= day][-1:]
+    return [r for r in series.recorded if r.predictions.arrival in newest and r.folder not in series.voids]
+
+
+def _row(entry: Entry) -> dict[str, Any]:
+    record = entry.record
     predictions, figures = record.predictions, record.figures
     values = (
         *(record.model, record.etalon, predictions.name, predictions.date.isoformat()),
-        *(record.recorded_at.isoformat(), superseded, figures.n, figures.weighted_f1, record.folder),
+        *(record.recorded_at.isoformat(), entry.superseded, figures.n, figures.weighted_f1, record.folder),
         *(figures.change, figures.verdict, record.on_demand),
+        *(_decision(entry.voided), _decision(entry.accepted), record.outcome),
     )
     return dict(zip(COLUMNS, values, strict=True))
+
+
+def _decision(link: Decision | None) -> dict[str, str] | None:
+    return {"by": link.by, "reason": link.reason, "at": link.recorded_at.isoformat()} if link else None
 
 
 def parse_day(value: dt.date | str) -> dt.date:
@@ -87,6 +109,8 @@ def as_csv(table: list[dict[str, Any]]) -> str:
 
 def _as_text(value: object) -> object:
     """A spreadsheet would run a name that starts like a formula."""
+    if isinstance(value, dict):
+        value = f"{value['by']}, {value['at']}: {value['reason']}"
     formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
     return f"'{value}" if formula else value
 
@@ -96,16 +120,18 @@ def as_text(table: list[dict[str, Any]]) -> str:
 
     if not table:
         return "No records."
-    lines = [("Date", "Model", "Etalon", "Predictions", "n", "Weighted F1", "Change", "")]
+    lines = [("Date", "Model", "Etalon", "Predictions", "n", "Weighted F1", "Change", "Outcome", "Folder")]
     for row in table:
-        marks = [mark for mark in ("superseded", "on_demand") if row[mark]]
+        marks = [mark.replace("_", " ") for mark in ("superseded", "on_demand") if row[mark]]
+        decisions = (mark for mark in ("accepted", "voided") if row[mark])
+        marks += [f"{mark} by {row[mark]['by']} ({row[mark]['reason']})" for mark in decisions]
         lines.append((
             *(row["date"], row["model"], row["etalon"], row["predictions"]),
             *(thousands(row["n"]), percent(row["weighted_f1"]), change(row["change"])),
-            ", ".join(filter(None, [row["verdict"], *marks])).replace("_", " "),
+            ", ".join([row["outcome"], *marks]), row["folder"].rpartition("/")[2],
         ))  # fmt: skip
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     layout = "  ".join(
-        f"{{:{align}{max(width, 1)}}}" for align, width in zip("<<<<>>><", widths, strict=True)
+        f"{{:{align}{max(width, 1)}}}" for align, width in zip("<<<<>>><<", widths, strict=True)
     )
     return "\n".join(layout.format(*line).rstrip() for line in lines)

@@ -1,11 +1,21 @@
-"""Format 1 of the archive: what a link of a model's chain holds, and where things lie."""
+"""The archive's format: what a link of a model's chain holds, and where things lie."""
 
 import datetime as dt
+import re
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from etalon_reports.evaluation.result import Gate, Interval, Result, Role, Verdict
+from etalon_reports.evaluation.assessment import (
+    Message,
+    Problem,
+    assess,
+    find_problems,
+    status_of,
+    what_changed,
+)
+from etalon_reports.evaluation.result import Alarm, Earlier, Former, Gate, Interval, Result, Role, Verdict
 from etalon_reports.settings import Scoring
 
 MODELS = "archive/models"
@@ -13,9 +23,12 @@ INPUTS = "archive/inputs"
 INDEX = "archive/index.html"
 # The outputs that quote verbatims.
 ERASABLE = ("report.html", "report.xlsx")
+SHEET = "answers.npz"
+# The series, and the folder, of a model's freshly labelled samples.
+SAMPLES = "samples"
 
 Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
-Order = tuple[dt.date, dt.datetime, str, str]
+Order = tuple[dt.date, dt.datetime, dt.date, dt.datetime, str, str]
 
 
 class Frozen(BaseModel):
@@ -29,10 +42,17 @@ class Input(Frozen):
     sha256: Sha256
     date: dt.date
     modified: dt.datetime
+    first_seen: dt.datetime | None = None  # format 1 lacks it
+
+    @property
+    def day(self) -> dt.date:
+        """The day that it counts for. A date in the future must not hide later files, or keep a series fresh."""
+        return min(self.date, self.first_seen.date()) if self.first_seen else self.date
 
     @property
     def order(self) -> Order:
-        return self.date, self.modified, self.name, self.sha256
+        time = min(self.modified, self.first_seen or self.modified)
+        return self.day, time, self.date, self.modified, by_number(self.name), self.sha256
 
     @property
     def arrival(self) -> tuple[str, dt.date, dt.datetime]:
@@ -44,42 +64,57 @@ class Input(Frozen):
         return f"{INPUTS}/{self.sha256}"
 
 
+@lru_cache(maxsize=2**16)
+def by_number(name: str) -> str:
+    """A key that sorts v9 before v10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(30), name)
+
+
 class Figures(Frozen):
-    """What the history, the status and the mail need of a Result."""
+    """What the history, the index and the mail need of a Result."""
 
     n: int
     weighted_f1: float
     interval: Interval
     missing_predictions: int
-    incomplete: bool
     change: float | None
     verdict: Verdict | None
     not_compared: str | None
     look_at: str | None
     gates: tuple[Gate, ...]
+    # Format 1 lacks the rest.
+    problems: tuple[Problem, ...] | None = None
+    paired: bool = True
+    changed: tuple[str, ...] = ()
+    former: Former | None = None
 
     @staticmethod
     def of(result: Result) -> "Figures":
-        compared = result.comparison
+        compared, facts = result.comparison, result.series
+        assert facts
         fell = [c for c in compared.categories if c.clear and c.change < 0] if compared else []
-        suspects = [c.name for c in sorted(fell, key=lambda c: c.change)]
+        suspects = [alarm.name for alarm in result.alarms if alarm.kind == "category"]
+        suspects += [c.name for c in sorted(fell, key=lambda c: c.change)]
         suspects += [fix.name for fix in result.findings.fix_first]
         return Figures(
             n=result.n,
             weighted_f1=result.summary.weighted_f1,
             interval=result.intervals.weighted_f1,
             missing_predictions=result.data.missing_predictions,
-            incomplete=result.incomplete,
             change=compared.weighted_f1_change if compared else None,
             verdict=compared.verdict if compared else None,
-            not_compared=result.series.not_compared if result.series else None,
+            not_compared=facts.not_compared,
             look_at=suspects[0] if suspects else None,
             gates=result.gates,
+            problems=assess(result),
+            paired=not compared or compared.paired,
+            changed=facts.changed,
+            former=facts.former,
         )
 
 
 class Link(Frozen):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     model: str
     number: int
     previous: Sha256 | None  # of the link before
@@ -98,10 +133,45 @@ class Record(Link):
     outputs: dict[str, Sha256]
     settings: dict[str, Any]  # without those that are not set
     figures: Figures
+    # Format 1 lacks the rest.
+    rules: int = 1  # the version of the scoring rules
+    baseline: int | None = None  # the number of the baseline's record
+    basis: str | None = None  # a fingerprint of all that it was compared with
+    beside: tuple[str, ...] = ()  # the model's etalons at the time, for which its predictions were new too
 
     @property
     def predictions(self) -> Input:
-        return self.inputs["predictions"]
+        file = self.inputs["predictions"]
+        if file.first_seen or max(file.date, file.modified.date()) <= self.recorded_at.date():
+            return file
+        return file.model_copy(update={"first_seen": self.recorded_at})
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        """As they were found when it was made."""
+        figures = self.figures
+        if figures.problems is not None:
+            return figures.problems
+        return find_problems(self.overall_alarm(), figures.gates, figures.missing_predictions, figures.n)
+
+    @property
+    def outcome(self) -> str:
+        """Its verdict in a word or two, as its own page 1 has it."""
+        if self.problems:
+            return status_of(self.problems)
+        return (self.figures.verdict or "not compared").replace("_", " ")
+
+    @property
+    def change_of_rules(self) -> Message | None:
+        return what_changed(self.figures.changed, self.figures.former)
+
+    def overall_alarm(self) -> tuple[Alarm, ...]:
+        """The one alarm that a record of format 1 can have."""
+        figures, baseline = self.figures, self.inputs.get("baseline")
+        if figures.verdict != "worse" or not baseline:
+            return ()
+        before, earlier = figures.weighted_f1 - (figures.change or 0), Earlier(baseline.name, baseline.date)
+        return (Alarm("overall", None, "baseline", before, figures.weighted_f1, "paired", earlier),)
 
     def scoring(self) -> dict[str, Any]:
         """The settings that moved its figures. One that is newer than the record reads as its default."""
@@ -109,11 +179,41 @@ class Record(Link):
 
 
 class Approval(Link):
-    """From here on, a series is compared with this content; None goes back to its last predictions."""
+    """From here on, a series is pinned to this content as its baseline; None ends that."""
 
     kind: Literal["approval"] = "approval"
     etalon: str
     baseline: Input | None
+
+
+class Decision(Link):
+    """What a person decided about a record."""
+
+    etalon: str
+    folder: str
+    by: str
+    reason: str
+
+
+class Acceptance(Decision):
+    """From here on, the record's predictions are the series' baseline and every best."""
+
+    kind: Literal["acceptance"] = "acceptance"
+    retires: bool = False  # the etalon had left the store, so the series ends here
+
+
+class Void(Decision):
+    """The record counts for nothing."""
+
+    kind: Literal["void"] = "void"
+
+
+class Rename(Link):
+    """An etalon's content came back under another stem, and its series goes on under that."""
+
+    kind: Literal["rename"] = "rename"
+    etalon: str
+    former: str
 
 
 class Erasure(Link):
@@ -124,5 +224,5 @@ class Erasure(Link):
     files: tuple[str, ...]
 
 
-Manifest = Annotated[Record | Approval | Erasure, Field(discriminator="kind")]
+Manifest = Annotated[Record | Approval | Acceptance | Void | Rename | Erasure, Field(discriminator="kind")]
 MANIFEST: TypeAdapter[Manifest] = TypeAdapter(Manifest, config=ConfigDict(defer_build=True))

@@ -11,12 +11,9 @@ from functools import lru_cache
 from etalon_reports.archive.chain import Chain, DamageError, encode, link_path
 from etalon_reports.archive.copies import Copies
 from etalon_reports.archive.manifest import MODELS, Figures, Input, Record
-from etalon_reports.evaluation.gates import check_gates
-from etalon_reports.evaluation.result import Gate, Result, Role
+from etalon_reports.evaluation.result import RULES, Result, Role
 from etalon_reports.settings import Settings
 from etalon_reports.storage import Store, sha256
-
-_GATES = ("min_weighted_f1", "min_category_f1", "fail_if_worse")
 
 
 def write_record(
@@ -28,10 +25,13 @@ def write_record(
     settings: Settings,
     result: Result,
     outputs: Mapping[str, bytes],
+    basis: str,
+    beside: tuple[str, ...],
 ) -> Record | None:
     """None if another run extended the chain first; nothing of this attempt then remains."""
     store, place = chain.store, chain.next_link()
     name = f"{place['number']:06}-{result.date}-{secrets.token_hex(4)}"
+    baseline = result.comparison and result.comparison.baseline
     record = Record(
         **place,
         etalon=etalon,
@@ -41,6 +41,10 @@ def write_record(
         outputs={output: sha256(content) for output, content in outputs.items()},
         settings=settings.model_dump(mode="json", exclude={"recipients"}, exclude_none=True),
         figures=Figures.of(result),
+        rules=RULES,
+        baseline=baseline.record if baseline else None,
+        basis=basis,
+        beside=beside,
     )
     for file in inputs.values():
         copies.archive(file)
@@ -84,14 +88,6 @@ def read_result(store: Store, record: Record) -> Result:
     return _read_result(store, f"{record.folder}/result.json", record.outputs["result.json"])
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=8)
 def _read_result(store: Store, path: str, digest: str) -> Result:
     return Result.from_json(read_output(store, path, digest))
-
-
-def failed_gates(store: Store, record: Record, settings: Settings) -> list[Gate]:
-    """The gates of `settings` that a record fails, whichever were set when it was made."""
-    gates = record.figures.gates
-    if any(record.settings.get(name) != getattr(settings, name) for name in _GATES):
-        gates = check_gates(read_result(store, record), settings)
-    return [gate for gate in gates if gate.passed is False]

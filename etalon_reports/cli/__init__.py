@@ -38,7 +38,7 @@ def demo(location: store.StoreArgument) -> None:
     typer.echo(f"Wrote a synthetic store to {location}. Next: etalon-reports run {location}")
 
 
-for command in (files.evaluate, files.split, demo, store.run, store.history, store.audit, store.erase):
+for command in (files.evaluate, files.split, demo, *store.COMMANDS):
     app.command(no_args_is_help=True)(command)
 
 

@@ -15,6 +15,15 @@ StoreArgument = Annotated[
     str,
     typer.Argument(metavar="STORE", help="A folder or a URL such as s3://bucket/etalon.", show_default=False),
 ]
+By = Annotated[str, typer.Option(metavar="NAME", help="Who decides.", show_default=False)]
+Reason = Annotated[
+    str,
+    typer.Option(
+        metavar="TEXT",
+        help="Why. It stays in the archive for ever, so quote no customer.",
+        show_default=False,
+    ),
+]
 
 
 @contextmanager
@@ -45,6 +54,56 @@ def run(
     night = nightly.run(nightly.Store(store), workers=workers or os.cpu_count() or 1)
     say(night.account())
     raise typer.Exit(int(night.failed))
+
+
+@_plain_faults()
+def status(
+    store: StoreArgument, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
+) -> None:
+    """Show where every series stands. It scores nothing, and exits with 1 unless all is OK."""
+    from etalon_reports import nightly
+
+    found = nightly.survey(nightly.Store(store))
+    say(json.dumps(found.rows(), indent=1) if as_json else found.account())
+    raise typer.Exit(int(any(standing.status != "OK" for standing in found.standings)))
+
+
+@_plain_faults()
+def accept(
+    store: StoreArgument,
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="Its folder under models/.")],
+    by: By,
+    reason: Reason,
+    etalon: Annotated[
+        str | None, typer.Option(metavar="STEM", help="The series' etalon, if the model has several.")
+    ] = None,
+    record: Annotated[
+        str | None,
+        typer.Option(metavar="FOLDER", help="The record that you read. Refused unless it is the newest."),
+    ] = None,
+) -> None:
+    """Accept a series' newest record: its alarms end, and it becomes the baseline and the best.
+
+    A missed gate or target stays missed. A series whose etalon has left the store is retired.
+    """
+    from etalon_reports import nightly
+
+    say(nightly.accept(nightly.Store(store), model, etalon, record, by=by, reason=reason))
+
+
+@_plain_faults()
+def void(
+    store: StoreArgument,
+    folder: Annotated[
+        str, typer.Argument(metavar="FOLDER", help="The record's folder, as `history` gives it.")
+    ],
+    by: By,
+    reason: Reason,
+) -> None:
+    """Void a record that should never have been made. It stays in the archive, and counts for nothing."""
+    from etalon_reports import nightly
+
+    say(nightly.void(nightly.Store(store), folder, by=by, reason=reason))
 
 
 @_plain_faults()
@@ -110,3 +169,6 @@ def erase(
     if not yes and (plan := erasure.plan_erasure(opened, day)).files:
         typer.confirm(f"This deletes for good {plan.account()}\nGo on?", abort=True)
     say(f"Erased {erasure.erase(opened, day).account()}\nThe files in models/ are yours to delete.")
+
+
+COMMANDS = (run, status, accept, void, history, audit, erase)

@@ -1,22 +1,22 @@
-"""One evaluation, from its files to its Result."""
+"""Scoring: the files that were read in, a Result out. It is not yet compared with anything."""
 
 import datetime as dt
 import logging
-from dataclasses import replace
+from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 
-from etalon_reports.arrays import Flags, marked
+from etalon_reports.arrays import Flags, Ints, marked
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation import figures
 from etalon_reports.evaluation.answers import Answers, choose
-from etalon_reports.evaluation.comparison import compare
 from etalon_reports.evaluation.examples import Examples
-from etalon_reports.evaluation.gates import check_gates
 from etalon_reports.evaluation.health import health, seen_in
-from etalon_reports.evaluation.reading import Files, Inputs, blamed_on_baseline, read_inputs
-from etalon_reports.evaluation.result import FORMAT, Applied, Data, Intervals, Merge, Result, Series
-from etalon_reports.evaluation.slices import slices
+from etalon_reports.evaluation.loading import Inputs
+from etalon_reports.evaluation.result import FORMAT, Applied, Data, Intervals, Merge, Result, Role
+from etalon_reports.evaluation.sheet import BY_TEXT, AnswerSheet
+from etalon_reports.evaluation.slices import slice_figures, slice_members
 from etalon_reports.evaluation.tuning import tuning
 from etalon_reports.inputs.categories import Categories
 from etalon_reports.inputs.coverage import check_coverage
@@ -26,43 +26,43 @@ from etalon_reports.scoring.pairs import Pairs
 from etalon_reports.settings import Settings
 from etalon_reports.version import __version__
 
-__all__ = ["Files", "evaluate_files"]
-
 log = logging.getLogger(__name__)
 
 
-def evaluate_files(
-    files: Files, settings: Settings, *, date: dt.date | None = None, series: Series | None = None
-) -> tuple[Result, Examples]:
-    """With a `series`, the baseline is the store's choice: it may be absent, or cover only a part."""
-    if settings.fail_if_worse and not files.baseline and not series:
-        raise InputError("--fail-if-worse needs earlier predictions to compare with. Give --baseline FILE.")
-    _refuse_idle(files, settings)
-    inputs = read_inputs(files, settings)
-    etalon = inputs.etalon.verbatims
+@dataclass(frozen=True)
+class Scored:
+    inputs: Inputs
+    categories: Categories
+    actual: Ints
+    answers: Answers
+    sheet: AnswerSheet
+
+
+def score(inputs: Inputs, least_coverage: float) -> Scored:
+    """Each verbatim's answers beside its labels, which is all that a comparison needs."""
+    etalon, predictions, settings = inputs.etalon.verbatims, inputs.predictions, inputs.settings
     log.info("Scoring %s verbatims", f"{etalon.size:,}")
+    scored = unseen(inputs)
+    check_coverage(predictions, scored, inputs.names, settings, least_coverage)
+    labelled = [file for file in (etalon, inputs.training) if file]
+    categories = Categories(inputs.names, inputs.fallback, labelled, [predictions])
+    actual = np.sort(categories.recode(etalon.pairs))
+    answers = choose(predictions, actual, inputs.etalon.labelled, categories, settings)
+    sheet = AnswerSheet(
+        names=categories.shown,
+        keys=etalon.keys,
+        keyed_by=BY_TEXT if etalon.known_by == "text" else inputs.files["etalon"].sha256,
+        pairs=answers.pairs.within(scored),
+        answered=predictions.answered,
+        slices=slice_members(etalon, scored),
+    )
+    return Scored(inputs, categories, actual, answers, sheet)
 
-    scored = _unseen(inputs)
-    check_coverage(inputs.predictions, scored, inputs.names, settings, settings.min_coverage)
-    labelled = [file for file in (etalon, inputs.training, inputs.baseline_training) if file]
-    predicted = [file for file in (inputs.predictions, inputs.baseline) if file]
-    categories = Categories(inputs.names, inputs.fallback, labelled, predicted)
-    names, actual = categories.shown, np.sort(categories.recode(etalon.pairs))
-    answers = choose(inputs.predictions, actual, inputs.etalon.labelled, categories, settings)
-    pairs = answers.pairs.within(scored)
 
-    comparison = None
-    if inputs.baseline:
-        with blamed_on_baseline():
-            check_coverage(
-                inputs.baseline, scored, inputs.names, settings, 0 if series else settings.min_coverage
-            )
-            old, shared = (
-                choose(inputs.baseline, actual, scored, categories, settings),
-                _comparable(inputs, scored),
-            )
-        comparison = compare(pairs.within(shared), old.pairs.within(shared), names)
-
+def measure(scored: Scored, date: dt.date | None = None) -> tuple[Result, Examples]:
+    inputs, answers, categories = scored.inputs, scored.answers, scored.categories
+    etalon, settings = inputs.etalon.verbatims, inputs.settings
+    names, pairs = scored.sheet.names, scored.sheet.pairs
     confused = mixups(pairs)
     result = Result(
         format=FORMAT,
@@ -70,7 +70,7 @@ def evaluate_files(
         model=settings.model or "not specified",
         etalon_title=(settings.title or "").strip() or "not specified",
         date=date or dt.datetime.now(dt.UTC).date(),
-        files=inputs.files,
+        files=tuple(inputs.files[role] for role in get_args(Role) if role in inputs.files),
         settings=_applied(answers, settings),
         n=pairs.n,
         summary=figures.summary(pairs, settings.beta),
@@ -80,18 +80,17 @@ def evaluate_files(
         mixups=figures.commonest(confused, names) if settings.multi_topic else None,
         data=_data(inputs, answers, pairs, categories),
         findings=figures.findings(pairs, confused, names),
-        comparison=comparison,
+        comparison=None,
         tuning=tuning(answers, pairs, categories.fallback, settings),
         gates=(),
-        slices=slices(etalon, pairs),
+        slices=slice_figures(scored.sheet.slices, pairs) or None,
         health=health(etalon, inputs.training, pairs, answers.pairs, categories) if inputs.training else None,
-        series=series,
+        series=None,
     )
-    examples = Examples(inputs.etalon, actual, answers, pairs, names, settings.multi_topic)
-    return replace(result, gates=check_gates(result, settings)), examples
+    return result, Examples(inputs.etalon, scored.actual, answers, pairs, names, settings.multi_topic)
 
 
-def _refuse_idle(files: Files, settings: Settings) -> None:
+def refuse_idle(settings: Settings, *, one_file: bool) -> None:
     """An option that would do nothing means that the user expects something else to happen."""
     idle = {
         "--categories-count does nothing without --multi-topic: a single-topic model keeps one category.": (
@@ -100,7 +99,7 @@ def _refuse_idle(files: Files, settings: Settings) -> None:
         "--empty no-topic does nothing without --multi-topic: a single-topic verbatim with no category is "
         "unlabelled.": not settings.multi_topic and settings.empty == "no-topic",
         "--match does nothing when one file holds both the answers and the predictions.": (
-            settings.match and not files.predictions and not files.baseline
+            settings.match and one_file
         ),
     }
     for message, applies in idle.items():
@@ -108,7 +107,8 @@ def _refuse_idle(files: Files, settings: Settings) -> None:
             raise InputError(f"{message} Leave it out, or add what it needs.")
 
 
-def _unseen(inputs: Inputs) -> Flags:
+def unseen(inputs: Inputs) -> Flags:
+    """The verbatims to score: those that are labelled, and not in the training file."""
     labelled = inputs.etalon.labelled
     if not inputs.training:
         return labelled
@@ -120,16 +120,6 @@ def _unseen(inputs: Inputs) -> Flags:
             "`etalon-reports split` makes a pair with nothing in common."
         )
     return labelled & ~seen
-
-
-def _comparable(inputs: Inputs, scored: Flags) -> Flags:
-    assert inputs.baseline
-    shared = scored & inputs.predictions.answered & inputs.baseline.answered
-    if inputs.baseline_training:
-        shared &= ~seen_in(inputs.baseline_training, inputs.etalon.verbatims)
-    if not shared.any():
-        raise InputError("No verbatim is answered by both files and unseen by both models.")
-    return shared
 
 
 def _applied(answers: Answers, settings: Settings) -> Applied:

@@ -5,11 +5,14 @@ Ratios are fractions from 0 to 1, and None where they are 0/0.
 
 import datetime as dt
 from dataclasses import dataclass, fields
+from functools import cache
 from typing import Any, Literal
 
 import pydantic_core
 
 FORMAT = 1
+# Goes up when the same inputs may give other figures or alarms. Each record says which rules made it.
+RULES = 2
 # A category with a smaller Total has too few examples to say.
 ENOUGH_EXAMPLES = 10
 # With a larger share of predictions missing, an evaluation is incomplete.
@@ -18,6 +21,9 @@ MOST_MISSING = 0.01
 Interval = tuple[float, float]
 Verdict = Literal["better", "worse", "no_clear_change"]
 Role = Literal["etalon", "predictions", "training", "baseline", "baseline_training"]
+Change = Literal["predictions", "etalon", "training", "settings"]
+Kind = Literal["overall", "category", "slice"]
+Measure = Literal["recall", "precision", "f1"]
 
 
 @dataclass(frozen=True)
@@ -145,8 +151,40 @@ class CategoryChange:
 
 
 @dataclass(frozen=True)
+class SettingChange:
+    name: str
+    before: Any
+    now: Any
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """The predictions that an evaluation is compared with."""
+
+    name: str
+    date: dt.date | None = None
+    record: int | None = None  # its number in the model's chain
+    settings: tuple[SettingChange, ...] = ()  # how its answers' settings differ from this evaluation's
+
+
+@dataclass(frozen=True)
+class Alarm:
+    """A fall that one test found. The figures are F1, weighted for the whole and for a slice."""
+
+    kind: Kind
+    name: str | None  # None for the whole, and for the slice of empty cells
+    against: Literal["baseline", "best"]
+    before: float
+    now: float
+    # "held": no test fires any more, but too little of an unpaired fall is regained.
+    test: Literal["paired", "unpaired", "never_found", "held"]
+    earlier: Earlier
+    clears_at: float | None = None  # halfway back up from the lowest point; None for a paired test
+
+
+@dataclass(frozen=True)
 class Comparison:
-    """Measured on the n verbatims that both files answer and neither model trained on."""
+    """Paired: on the n verbatims that the baseline answers and neither model trained on. Else on each one's own."""
 
     n: int
     weighted_f1_change: float
@@ -156,9 +194,11 @@ class Comparison:
     baseline_weighted_f1: float
     standard_error: float
     interval: Interval  # of the change
-    fixed: int
-    broken: int
+    fixed: int | None  # None when unpaired
+    broken: int | None
     categories: tuple[CategoryChange, ...]
+    paired: bool = True
+    baseline: Earlier | None = None
 
 
 @dataclass(frozen=True)
@@ -186,11 +226,21 @@ class Tuning:
 
 @dataclass(frozen=True)
 class Gate:
-    name: Literal["min_weighted_f1", "min_category_f1", "fail_if_worse"]
-    passed: bool | None  # None: not compared, or no category has enough examples
+    name: str  # of its setting
+    passed: bool | None  # None when there was nothing to judge
     limit: float | None
-    value: float | None  # the weighted F1, the lowest category F1, or the change
-    categories: tuple[str, ...]  # those under min_category_f1, the worst first
+    value: float | None  # the figure that is held to the limit, or for fail_if_worse the change
+    categories: tuple[str, ...]  # a target's own, or those under min_category_f1, the worst first
+
+
+@dataclass(frozen=True)
+class Target:
+    category: str
+    measure: Measure
+    limit: float
+    value: float | None
+    met: bool | None  # None when this evaluation lacks the category
+    proven: bool  # the whole interval is at or above the limit
 
 
 @dataclass(frozen=True)
@@ -230,13 +280,29 @@ class TrendPoint:
 
 
 @dataclass(frozen=True)
-class Series:
+class Former:
+    """The record before a change of etalon, training file or settings."""
+
+    weighted_f1: float
+    settings: tuple[SettingChange, ...]
+    # Counts of verbatims. None where the two etalons cannot be matched.
+    relabelled: int | None = None
+    added: int | None = None
+    removed: int | None = None
+
+
+@dataclass(frozen=True)
+class SeriesFacts:
     """What the store knows about an evaluation's place in its series."""
 
     trend: tuple[TrendPoint, ...] = ()  # the earlier points, oldest first, without this evaluation
-    changed: tuple[Literal["predictions", "etalon", "training", "settings"], ...] = ()
-    not_compared: str | None = None  # why a baseline that exists could not be used
+    changed: tuple[Change, ...] = ()
+    not_compared: str | None = None  # why the pinned baseline could not be used
     on_demand: bool = False
+    pinned: bool = False  # these predictions are the pinned baseline
+    is_best: bool = False  # later records are held to this one
+    former: Former | None = None
+    made_on: dt.date | None = None
 
 
 @dataclass(frozen=True)
@@ -261,11 +327,13 @@ class Result:
     gates: tuple[Gate, ...]
     slices: tuple[Slice, ...] | None
     health: Health | None
-    series: Series | None
+    series: SeriesFacts | None
+    alarms: tuple[Alarm, ...] = ()  # the gravest first
+    targets: tuple[Target, ...] | None = None
 
     @property
     def incomplete(self) -> bool:
-        return self.data.missing_predictions > MOST_MISSING * self.n
+        return is_incomplete(self.data.missing_predictions, self.n)
 
     @property
     def failed_gates(self) -> tuple[Gate, ...]:
@@ -282,6 +350,15 @@ class Result:
 
     @staticmethod
     def from_json(content: bytes) -> "Result":
-        from pydantic import TypeAdapter
+        return _reader().validate_json(content)
 
-        return TypeAdapter(Result).validate_json(content)
+
+def is_incomplete(missing: int, n: int) -> bool:
+    return missing > MOST_MISSING * n
+
+
+@cache
+def _reader() -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(Result)

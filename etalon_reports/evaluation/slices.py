@@ -3,9 +3,10 @@
 import numpy as np
 import pyarrow as pa
 
-from etalon_reports.arrays import look_up, marked
+from etalon_reports.arrays import Flags, look_up, marked
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.result import Slice
+from etalon_reports.evaluation.sheet import Members
 from etalon_reports.inputs import limits, texts
 from etalon_reports.inputs.names import fold, is_wordy, tidy
 from etalon_reports.inputs.verbatims import Verbatims
@@ -13,10 +14,19 @@ from etalon_reports.scoring.intervals import weighted_f1_interval
 from etalon_reports.scoring.pairs import Pairs
 
 
-def slices(etalon: Verbatims, pairs: Pairs) -> tuple[Slice, ...] | None:
-    """A verbatim that is on rows with different values counts in each of those slices."""
+def slice_figures(members: Members, pairs: Pairs) -> tuple[Slice, ...]:
+    found = []
+    for name, verbatims in members.items():
+        part = pairs.within(marked(verbatims, pairs.scored.size))
+        figures = (part.counts.weighted_f1, weighted_f1_interval(part)) if part.actual.any() else (None, None)
+        found.append(Slice(name, part.n, *figures))
+    return tuple(sorted(found, key=lambda part: (-part.n, part.name or "")))
+
+
+def slice_members(etalon: Verbatims, scored: Flags) -> Members:
+    """Each slice's scored verbatims. One that is on rows with different values is in each of those slices."""
     if etalon.slices is None:
-        return None
+        return {}
     encoded = etalon.slices.dictionary_encode().combine_chunks()
     index = encoded.indices.to_numpy()
     spellings: dict[str, list[int]] = {}
@@ -29,16 +39,15 @@ def slices(etalon: Verbatims, pairs: Pairs) -> tuple[Slice, ...] | None:
             "limit. Choose a column with a few, such as a language or a channel."
         )
     counts = np.bincount(index)
-    found = []
+    members: Members = {}
     for group in spellings.values():
         rows = np.flatnonzero(marked(np.array(group), len(values))[index] & (etalon.verbatim >= 0))
-        part = pairs.within(marked(etalon.verbatim[rows], etalon.size))
-        if not part.n:
+        verbatims = np.flatnonzero(marked(etalon.verbatim[rows], etalon.size) & scored)
+        if not verbatims.size:
             continue
         name = tidy(min((-counts[at], values[at]) for at in group)[1])
         is_verbatim = look_up(texts.keys(pa.array([name])), etalon.keys)[0] >= 0
-        if part.n == 1 and (is_wordy(name) or is_verbatim):
+        if verbatims.size == 1 and (is_wordy(name) or is_verbatim):
             name = f"unrecognised (row {etalon.rows[rows[0]]})"
-        figures = (part.counts.weighted_f1, weighted_f1_interval(part)) if part.actual.any() else (None, None)
-        found.append(Slice(name or None, part.n, *figures))
-    return tuple(sorted(found, key=lambda part: (-part.n, part.name or "")))
+        members[name or None] = verbatims
+    return members

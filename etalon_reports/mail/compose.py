@@ -4,11 +4,12 @@ import re
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import format_datetime
+from itertools import count
 
 from etalon_reports.archive import clock
 from etalon_reports.archive.chain import DamageError
 from etalon_reports.archive.records import read_output
-from etalon_reports.archive.status import tally
+from etalon_reports.archive.standing import tally
 from etalon_reports.mail.news import News
 from etalon_reports.report.numbers import short_date
 from etalon_reports.report.templating import render_template
@@ -16,6 +17,8 @@ from etalon_reports.storage import Store
 
 # An attachment's headers, and the line of the body that names it.
 _OVERHEAD = 2000
+# Gmail clips a mail past 102 kB, so a longer list gives its OK series a few words each.
+_MOST_FULL_ROWS = 40
 
 
 def compose(store: Store, news: News, sender: str, limit: int) -> EmailMessage:
@@ -33,7 +36,10 @@ def compose(store: Store, news: News, sender: str, limit: int) -> EmailMessage:
             if size <= room:
                 room -= size
                 name = re.sub(r"[^\w.-]+", "_", f"{record.model[:60]}_{record.etalon[:60]}")
-                pdfs[item.standing.key] = f"{name}_{record.predictions.date}.pdf", pdf
+                name, taken = f"{name}_{record.predictions.date}", [each.lower() for each, _ in pdfs.values()]
+                # C# and C++ come to the same name.
+                numbered = (f"{name}{f'_{number}' * (number > 1)}.pdf" for number in count(1))
+                pdfs[item.standing.key] = next(each for each in numbered if each.lower() not in taken), pdf
     return _message(store, news, sender, pdfs) if pdfs else message
 
 
@@ -41,6 +47,9 @@ def _message(store: Store, news: News, sender: str, pdfs: dict[str, tuple[str, b
     standings = [item.standing for item in news.items]
     context = {
         "items": news.items,
+        "brief": [item for item in news.items if item.is_uneventful]
+        if len(standings) > _MOST_FULL_ROWS
+        else [],
         "today": clock.today(),
         "tally": tally(standings),
         "attached": {key: name for key, (name, _) in pdfs.items()},

@@ -6,19 +6,25 @@ from dataclasses import dataclass
 
 from pydantic import Field, ValidationError
 
-from etalon_reports.archive.manifest import Frozen, Record
-from etalon_reports.archive.status import Standing, Status
+from etalon_reports.archive import clock
+from etalon_reports.archive.manifest import Acceptance, Frozen, Record, Void
+from etalon_reports.archive.standing import Standing, decided
+from etalon_reports.evaluation.assessment import Message, Status
 from etalon_reports.storage import Store, fingerprint
+
+_REMIND_AFTER = dt.timedelta(days=7)
 
 
 class Known(Frozen):
     """Of one series."""
 
     status: Status | None = None
-    number: int = 0  # of the last record told
+    told_on: dt.date = dt.date.min
+    number: int = 0  # of the last link told
     recorded_at: dt.datetime = dt.datetime.min.replace(tzinfo=dt.UTC)
-    failures: tuple[str, ...] = ()
-    owed: tuple[str, ...] = ()  # failures of a mail that was not delivered, which may be gone by now
+    failures: tuple[str, ...] = ()  # their ids
+    # By id, the failures of a mail that was not delivered, which may be gone by now.
+    untold: dict[str, Message] = Field(default_factory=dict)
 
 
 class Ledger(Frozen):
@@ -28,30 +34,56 @@ class Ledger(Frozen):
     series: dict[str, Known] = Field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Item:
     standing: Standing
-    was: Status | None
-    records: list[Record]
-    failures: list[str]
+    known: Known
+    links: list[Record | Acceptance | Void]  # those not yet told
+    failures: dict[str, Message]
+
+    @property
+    def records(self) -> list[Record]:
+        return [link for link in self.links if link.kind == "record"]
 
     @property
     def is_news(self) -> bool:
-        return bool(self.records or self.failures) or self.was != self.standing.status
+        status = self.standing.status
+        if self.standing.is_retired:
+            return bool(self.links)
+        reminder = status != "OK" and clock.today() - self.known.told_on >= _REMIND_AFTER
+        return bool(self.links or self.failures) or self.known.status != status or reminder
+
+    @property
+    def is_uneventful(self) -> bool:
+        """It is OK, and nothing about it needs words."""
+        standing = self.standing
+        return standing.status == "OK" and not (
+            standing.reasons or self.events or self.setbacks or self.failures
+        )
 
     @property
     def setbacks(self) -> list[Record]:
         """The new records that went wrong, which a later, better one must not hide."""
-        return [
-            record
-            for record in sorted(self.records, key=lambda record: record.predictions.order)
-            if record is not self.standing.record
-            and (
-                record.figures.verdict == "worse"
-                or record.figures.incomplete
-                or any(gate.passed is False for gate in record.figures.gates)
-            )
-        ]
+        series = self.standing.series
+        counting = (record for record in self.records if series.record_of(record.predictions) is record)
+        earlier = (record for record in counting if record.problems and record is not series.newest)
+        return sorted(earlier, key=lambda record: record.predictions.order)
+
+    @property
+    def events(self) -> list[Message]:
+        """What was changed or decided since the recipient last heard, unless the status says it."""
+        records = {record.folder: record for record in self.standing.series.recorded}
+        events = (
+            link.change_of_rules if link.kind == "record" else decided(link, records[link.folder])
+            for link in self.links
+            if link.folder in records
+        )
+        return [event for event in events if event and event not in self.standing.reasons]
+
+    @property
+    def cleared_failures(self) -> list[Message]:
+        current = {failure.id for failure in self.standing.failures if failure.current}
+        return [message for id, message in self.failures.items() if id not in current]
 
 
 @dataclass(frozen=True)
@@ -63,12 +95,7 @@ class News:
     def id(self) -> str:
         """The same news has the same id however often it is sent, so a mail system can drop a double."""
         told = [
-            (
-                item.standing.key,
-                item.standing.status,
-                [record.folder for record in item.records],
-                item.failures,
-            )
+            (item.standing.key, item.standing.status, [link.folder for link in item.links], [*item.failures])
             for item in self.items
             if item.is_news
         ]
@@ -81,39 +108,55 @@ class News:
     def once_delivered(self) -> Ledger:
         series = dict(self.ledger.series)
         for item in self.items:
-            told = {"status": item.standing.status, "failures": item.standing.failures, "owed": ()}
-            if item.records:
-                told |= item.records[-1].model_dump(include={"number", "recorded_at"})
-            series[item.standing.key] = series.get(item.standing.key, Known()).model_copy(update=told)
+            last = item.links[-1] if item.links else item.known
+            series[item.standing.key] = Known(
+                status=item.standing.status,
+                told_on=clock.today(),
+                number=last.number,
+                recorded_at=last.recorded_at,
+                failures=tuple(failure.id for failure in item.standing.failures),
+            )
         mails = self.ledger.mails + 1
         return Ledger(recipient=self.ledger.recipient, mails=mails, message_id=self.message_id, series=series)
 
     def while_owed(self) -> Ledger:
-        series = dict(self.ledger.series)
-        for item in self.items:
-            known = series.get(item.standing.key, Known())
-            series[item.standing.key] = known.model_copy(update={"owed": tuple(item.failures)})
-        return self.ledger.model_copy(update={"series": series})
+        owed = {
+            item.standing.key: item.known.model_copy(update={"untold": item.failures}) for item in self.items
+        }
+        return self.ledger.model_copy(update={"series": self.ledger.series | owed})
 
 
 def news_for(store: Store, recipient: str | None, standings: list[Standing]) -> News | None:
     ledger = Ledger(recipient=recipient)
     with suppress(ValidationError):
         ledger = Ledger.model_validate_json(store.read(f"{home(recipient)}/told.json") or b"")
-    items = [_item(standing, ledger.series.get(standing.key, Known())) for standing in standings]
-    items = [item for item in items if item.is_news or not item.standing.retired]
+    items = [
+        _item(standing, ledger.series.get(standing.key) or _at_first(standing)) for standing in standings
+    ]
+    items = [item for item in items if item.is_news or not item.standing.is_retired]
     return News(ledger, items) if any(item.is_news for item in items) else None
+
+
+def _at_first(standing: Standing) -> Known:
+    """Someone who has heard nothing of a series gets its last record and tonight's, not its whole history."""
+    before = [link for link in standing.series.links if link.number <= standing.history]
+    if before and before[-1] in standing.series.recorded[-1:]:
+        before.pop()
+    return Known(number=before[-1].number, recorded_at=before[-1].recorded_at) if before else Known()
 
 
 def _item(standing: Standing, known: Known) -> Item:
     # Numbers start again in an archive that was begun afresh; times alone would depend on the clocks.
-    records = [
-        record
-        for record in standing.timeline.recorded
-        if record.number > known.number or record.recorded_at > known.recorded_at
+    links = [
+        link
+        for link in standing.series.links
+        if isinstance(link, Record | Acceptance | Void)
+        and (link.number > known.number or link.recorded_at > known.recorded_at)
     ]
-    failures = dict.fromkeys([*known.owed, *standing.failures])
-    return Item(standing, known.status, records, [each for each in failures if each not in known.failures])
+    failures = known.untold | {failure.id: failure.message for failure in standing.failures}
+    return Item(
+        standing, known, links, {id: each for id, each in failures.items() if id not in known.failures}
+    )
 
 
 def save(store: Store, ledger: Ledger) -> None:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from etalon_reports.archive import clock
-from etalon_reports.archive.status import Standing
+from etalon_reports.archive.standing import Standing
 from etalon_reports.mail.compose import compose
 from etalon_reports.mail.news import News, home, news_for, save
 from etalon_reports.mail.server import DEFAULT_SENDER, MailServer

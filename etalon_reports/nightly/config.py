@@ -1,47 +1,67 @@
 """A model's settings: the store's settings.toml under the model's own."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from etalon_reports.archive.manifest import SAMPLES
 from etalon_reports.errors import InputError
+from etalon_reports.evaluation.assessment import Message
 from etalon_reports.settings import Settings, SettingsFile, make_settings, overlay
 from etalon_reports.storage import Store, fingerprint
+
+STORE_FILE = "settings.toml"
 
 
 class Config:
     def __init__(self, store: Store, model: str) -> None:
         self.model = model
-        self.problems: list[str] = []
-        self._files: list[SettingsFile] = []
+        self.problems: list[Message] = []
+        self.files: dict[str, SettingsFile] = {}  # by path, the store's first
         contents = []
-        for path in ("settings.toml", f"models/{model}/settings.toml"):
+        for path in (STORE_FILE, f"models/{model}/{STORE_FILE}"):
             try:
                 contents.append(store.read(path) or b"")
-                self._files.append(SettingsFile(contents[-1], path))
+                self.files[path] = SettingsFile(contents[-1], path)
             except InputError as error:
-                self.problems.append(str(error))
+                self.problems.append(Message.of("error", text=str(error)))
             except (PermissionError, IsADirectoryError) as error:
-                self.problems.append(f"{path} cannot be read: {error.strerror or error}.")
+                self.problems.append(Message.of("unreadable", path=path, cause=error.strerror or str(error)))
         self.fingerprint = fingerprint(contents)
 
     @property
-    def named_etalons(self) -> list[str]:
-        """Those with a table in the model's own file."""
-        return [] if self.problems else list(self._files[-1].etalons)
+    def pinned(self) -> list[str]:
+        """Each file that a table names as its baseline."""
+        tables = (table for file in self.files.values() for table in (file.values, *file.etalons.values()))
+        return [str(table["baseline"]) for table in tables if "baseline" in table]
 
-    def settings(self, etalon: str | None, overrides: Mapping[str, Any] | None = None) -> Settings:
+    @property
+    def own_tables(self) -> list[str]:
+        """The etalons that have a table in the model's own file."""
+        return [] if self.problems else list(self.files[f"models/{self.model}/{STORE_FILE}"].etalons)
+
+    def settings(self, stems: Sequence[str] = (), overrides: Mapping[str, Any] | None = None) -> Settings:
+        """For a series whose etalon has had these stems. A table still applies after its etalon is renamed."""
         values: dict[str, Any] = {}
-        for file in self._files:
-            values = overlay(values, file.for_etalon(etalon or ""))
-        if len(self._files) == 2 and not {**values, **(overrides or {})}.get("multi_topic"):
+        own: dict[str, Any] = {}
+        for file in self.files.values():
+            own = {}
+            for table in _tables(file, stems):
+                own = overlay(own, table)
+            values = overlay(values, own)
+        values |= overrides or {}
+        if not values.get("multi_topic"):
             # The store's defaults for its multi-topic models are no slip in a single-topic one.
-            for name in {"empty", "categories_count"} - self._files[1].for_etalon(etalon or "").keys():
+            for name in {"empty", "categories_count"} - own.keys() - dict(overrides or {}).keys():
                 values.pop(name, None)
-        return make_settings({**values, **(overrides or {}), "model": self.model})
+        if SAMPLES in stems:
+            values.pop("match", None)  # a sample holds both sides
+        return make_settings({**values, "model": self.model})
 
-    def recipients(self, etalon: str | None) -> tuple[str, ...]:
+    def recipients(self, stems: Sequence[str] = ()) -> tuple[str, ...]:
         """Each level adds to the one above it, where every other setting replaces."""
-        tables = (
-            table for file in self._files for table in (file.values, file.etalons.get(etalon or "", {}))
-        )
+        tables = (table for file in self.files.values() for table in _tables(file, stems))
         return tuple(address for table in tables for address in make_settings(table).recipients)
+
+
+def _tables(file: SettingsFile, stems: Sequence[str]) -> list[dict[str, Any]]:
+    return [file.values, *(file.etalons[stem] for stem in stems if stem in file.etalons)]

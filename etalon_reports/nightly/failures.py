@@ -1,62 +1,96 @@
-"""Which of the attempts that did not score are failures, and whose."""
+"""Which of the jobs that made no record are failures, and whose."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
-from etalon_reports.archive import clock
-from etalon_reports.archive.manifest import Input
-from etalon_reports.archive.timeline import Timeline
-from etalon_reports.nightly.memory import Attempt, Failure
-from etalon_reports.settings import Settings
+from etalon_reports.archive.manifest import SAMPLES, Input
+from etalon_reports.archive.standing import Failure
+from etalon_reports.evaluation.assessment import Message
+from etalon_reports.nightly.cache import Attempt, ModelCache
+from etalon_reports.nightly.inventory import pattern
+from etalon_reports.nightly.plan import Job, Plan
+from etalon_reports.storage import fingerprint
 
+# A file that answers this much of what only one etalon has was meant for that etalon too.
+_MEANT_FOR = 0.1
 
-def blame(
-    attempts: Iterable[Attempt],
-    series: Mapping[str, Timeline],
-    latest: Mapping[str, Input],
-    earlier: Sequence[Failure],
-) -> Iterator[Failure]:
-    by_file = defaultdict(list)
-    for attempt in sorted(attempts, key=lambda attempt: attempt.predictions.order):
-        by_file[attempt.predictions.arrival].append(attempt)
-    cleared_at = dict(latest)
-    failed = []
-    for tried in by_file.values():
-        file = tried[0].predictions
-        broken = [attempt for attempt in tried if attempt.coverage is None]
-        uncovered = [attempt for attempt in tried if attempt.coverage is not None]
-        failed += broken
-        if any(timeline.holds(file) for timeline in series.values()):
-            # It was meant for another etalon. A series with no records can only be cleared this way.
-            cleared_at |= {attempt.etalon: file for attempt in uncovered if attempt.etalon not in latest}
-        else:
-            # It covers none, so it is held against the etalons that it came closest to.
-            best = max((attempt.coverage or 0 for attempt in uncovered), default=0)
-            failed += [attempt for attempt in uncovered if attempt.coverage == best and (best or not broken)]
-    for attempt in failed:
-        file, cleared = attempt.predictions, cleared_at.get(attempt.etalon)
-        rescoring = attempt.etalon in series and series[attempt.etalon].record_of(file) is not None
-        current = rescoring or cleared is None or _comes_after(file, cleared)
-        # A cleared failure keeps the words that it was told in, or a new cause would make it news again.
-        told = {old.etalon: old.message for old in earlier if old.sha256 == file.sha256 and not current}
-        message = told.get(attempt.etalon) or next(iter(told.values()), _in_the_stores_words(attempt))
-        yield Failure(etalon=attempt.etalon, message=message, current=current, sha256=file.sha256)
+Tries = list[tuple[Job, Attempt]]
 
 
-def _comes_after(file: Input, other: Input) -> bool:
-    """A file dated in the future clears only what arrived before it."""
-    return (
-        file.modified > other.modified
-        if other.date > clock.today() >= file.date
-        else file.order > other.order
-    )
+def failures(plan: Plan, cache: ModelCache) -> dict[str, list[Failure]]:
+    """By series, the newest first."""
+    found = {name: [_about(message) for message in _misplaced(plan)] for name in ["", *plan.series]}
+    for name, message in plan.obstacles.items():
+        found[name].append(_about(message))
+    by_file: dict[object, Tries] = defaultdict(list)
+    for job in {job.slot: job for job in reversed(list(plan.jobs()))}.values():
+        if attempt := cache.tried.get(job.slot):
+            by_file[job.predictions.arrival].append((job, attempt))
+    latest = latest_predictions(plan, cache)
+    for tries in sorted(by_file.values(), key=lambda tries: tries[0][0].predictions.order, reverse=True):
+        file = tries[0][0].predictions
+        for job, attempt, clearing in _at_fault(plan, tries):
+            cleared = any(name in latest and latest[name].order > file.order for name in clearing)
+            current = bool(job.series.record_of(file)) or not cleared
+            if attempt.message and (current or not _is_history(file, plan, cache)):
+                found[job.series.name].append(Failure(fingerprint(file.arrival), attempt.message, current))
+    return found
 
 
-def _in_the_stores_words(attempt: Attempt) -> str:
-    """Name the file, and say where an option of the command line goes in a store."""
-    name, message = attempt.predictions.name, attempt.message
-    options = (option.replace("-", "_") for option in re.findall(r"(?<!\S)--([a-z0-9-]+)", message))
-    if settings := [option for option in dict.fromkeys(options) if option in Settings.model_fields]:
-        message += f" In settings.toml, that is {' or '.join(settings)}."
-    return message if name in message else f"{name}: {message}"
+def latest_predictions(plan: Plan, cache: ModelCache) -> dict[str, Input]:
+    """Each series' newest predictions. They may be a repeat, which has no record but keeps the series fresh."""
+    latest = {}
+    files = [*plan.inventory.folder("predictions"), *plan.inventory.folder(SAMPLES), *cache.latest.values()]
+    for name, series in plan.series.items():
+        if newest := series.newest:
+            same = (file for file in files if file.sha256 == newest.predictions.sha256)
+            repeats = (file for file in same if not series.record_of(file) and series.holder(file) is newest)
+            latest[name] = max([newest.predictions, *repeats], key=lambda file: file.order)
+    return latest
+
+
+def _at_fault(plan: Plan, tries: Tries) -> Iterator[tuple[Job, Attempt, list[str]]]:
+    """One file's failed jobs, each with the series in which a newer file clears it."""
+    job = tries[0][0]
+    if job.holders or any(job.series.holder(job.predictions) for job, _ in tries):
+        # It scored somewhere, so it may just not be meant for the rest.
+        blamed = [
+            (job, attempt)
+            for job, attempt in tries
+            if attempt.coverage is None or (attempt.own_coverage >= _MEANT_FOR and not job.catching_up)
+        ]
+    elif best := max(attempt.coverage or 0 for _, attempt in tries):
+        blamed = [(job, attempt) for job, attempt in tries if attempt.coverage in (best, None)]
+    else:
+        # Only its name can say which etalon it was meant for. If that leaves several, any of them clears it.
+        name = pattern(job.predictions.name)
+        alike = [
+            (job, a) for job, a in tries if name in {pattern(r.predictions.name) for r in job.series.records}
+        ]
+        suspects = alike or tries
+        yield from ((job, attempt, [each.series.name for each, _ in suspects]) for job, attempt in suspects)
+        return
+    for job, attempt in blamed:
+        # A series with no record yet is cleared by any newer file that scores.
+        yield job, attempt, [job.series.name] if job.series.newest or job.holders else list(plan.series)
+
+
+def _is_history(file: Input, plan: Plan, cache: ModelCache) -> bool:
+    """Whether it lay in the store before the cache began, so that its failure has been told."""
+    before = plan.links[: cache.began_at_link or 0]
+    return bool(before) and file.modified.replace(microsecond=0) <= before[-1].recorded_at
+
+
+def _misplaced(plan: Plan) -> Iterator[Message]:
+    yield from plan.inventory.strays
+    predictions = plan.inventory.folder("predictions")
+    if predictions and not plan.inventory.folder("etalons"):
+        yield Message.of("nothing_to_score_on", home=plan.inventory.home, file=predictions[-1].name)
+
+
+def _about(message: Message) -> Failure:
+    return Failure(fingerprint(message), message)
+
+
+def lasting(messages: list[Message]) -> list[Failure]:
+    return list({failure.id: failure for failure in map(_about, messages)}.values())

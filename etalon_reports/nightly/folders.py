@@ -10,13 +10,16 @@ from dataclasses import dataclass
 from fnmatch import translate
 
 from etalon_reports.archive import clock
+from etalon_reports.archive.manifest import SAMPLES
 from etalon_reports.errors import InputError
+from etalon_reports.evaluation.assessment import Message
+from etalon_reports.nightly.config import STORE_FILE, Config
 from etalon_reports.settings import COMPRESSED
 from etalon_reports.storage import Entry, Store, fingerprint
 
 log = logging.getLogger(__name__)
 
-FOLDERS = ("etalons", "predictions", "training")
+FOLDERS = ("etalons", "predictions", "training", SAMPLES)
 _IGNORED = re.compile(
     "|".join(
         map(translate, (
@@ -34,7 +37,7 @@ _LONGEST_WAIT = 1800
 @dataclass(frozen=True)
 class Listing:
     files: dict[str, Entry]  # by path
-    strays: dict[str, str]  # by path, what is wrong
+    strays: dict[str, Message]  # by path, what is wrong
 
     @property
     def fingerprint(self) -> str:
@@ -47,37 +50,40 @@ def models(store: Store) -> list[str]:
     return [e.name for e in entries if e.is_folder or (_is_ours(e) and not _IGNORED.match(e.name))]
 
 
-def list_model(store: Store, model: str) -> Listing:
+def list_model(store: Store, config: Config) -> Listing:
     files: dict[str, Entry] = {}
-    strays: dict[str, str] = {}
-    home = f"models/{model}"
+    strays: dict[str, Message] = {}
+    home = f"models/{config.model}"
     try:
         found = _visible(store, home)
-        if not found and _LOOKS_LIKE_OURS.search(model):
-            strays[home] = f"{home} is not read. Files belong in models/<model>/predictions/ or etalons/."
+        if not found and _LOOKS_LIKE_OURS.search(config.model):
+            strays[home] = Message.of("beside_models", path=home)
         for entry in found:
             if entry.is_folder and entry.name in FOLDERS:
                 for inner in _visible(store, entry.path):
-                    if why := _unusable(inner, entry.name):
-                        strays[inner.path] = why
+                    if code := _why_unusable(inner):
+                        strays[inner.path] = Message.of(code, path=inner.path)
                     else:
                         files[inner.path] = inner
             elif entry.is_folder:
                 for meant in difflib.get_close_matches(entry.name.lower(), FOLDERS, n=1, cutoff=0.65):
-                    strays[entry.path] = f"{entry.path}/ is not read. Did you mean {meant}/?"
-            elif entry.name != "settings.toml" and _is_ours(entry):
-                advice = (
-                    "Tables belong in etalons/, predictions/ or training/, and settings in settings.toml."
-                )
-                strays[entry.path] = f"{entry.path} is not read. {advice}"
+                    strays[entry.path] = Message.of("misspelt_folder", path=entry.path, meant=meant)
+            elif entry.name != STORE_FILE and _is_ours(entry):
+                strays[entry.path] = Message.of("beside_folders", path=entry.path)
+        # A pinned baseline may lie anywhere in the model's folder.
+        for path in (f"{home}/{name}" for name in config.pinned):
+            for entry in store.list(path.rpartition("/")[0]):
+                if entry.path == path and entry.stamp and path not in files:
+                    files[path] = entry
+                    strays.pop(path, None)
     except InputError as error:
-        return Listing({}, {home: str(error)})
+        return Listing({}, {home: Message.of("error", text=str(error))})
     return Listing(files, strays)
 
 
-def wait_until_still(store: Store, model: str, seconds: float) -> Listing:
+def wait_until_still(store: Store, config: Config) -> Listing:
     """A local file is visible while it is being written; an upload to S3 is not."""
-    listing = list_model(store, model)
+    model, seconds, listing = config.model, config.settings().settle_seconds, list_model(store, config)
     deadline = time.monotonic() + _LONGEST_WAIT
     while store.is_local:
         ages = (time.time() - entry.modified.timestamp() for entry in listing.files.values())
@@ -86,7 +92,7 @@ def wait_until_still(store: Store, model: str, seconds: float) -> Listing:
             break
         log.info("%s: waiting until its files are still", model)
         time.sleep(pause)
-        before, listing = listing, list_model(store, model)
+        before, listing = listing, list_model(store, config)
         if listing == before:
             break
         if time.monotonic() > deadline:
@@ -101,15 +107,14 @@ def date_in(name: str) -> dt.date | None:
     return None
 
 
-def _unusable(entry: Entry, folder: str) -> str | None:
+def _why_unusable(entry: Entry) -> str | None:
+    """A message's code."""
     if entry.is_folder:
-        return f"{entry.path}/ is not read. Move its files up into {folder}/, or hide it as .{entry.name}."
+        return "inner_folder"
     if not entry.stamp:
-        return f"{entry.path} is a link to a file that is gone. Remove it."
-    # Once recorded, a mistyped year would stay the series' newest for good.
-    if (date := date_in(entry.name)) and (date - clock.today()).days > 300:
-        return f"{entry.path} is not read: its date is far in the future. Correct its name."
-    return None
+        return "broken_link"
+    # A mistyped year would stand in the archive for good.
+    return "far_future" if (date := date_in(entry.name)) and (date - clock.today()).days > 300 else None
 
 
 def _visible(store: Store, folder: str) -> list[Entry]:

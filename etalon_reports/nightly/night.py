@@ -5,21 +5,28 @@ import logging
 import multiprocessing
 import os
 import threading
-import traceback
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import suppress
 from typing import Any
 
-from etalon_reports.archive.chain import Chain, DamageError, ends_at
-from etalon_reports.archive.copies import ChangedError, Copies
+from etalon_reports.archive.chain import DamageError, ends_at
+from etalon_reports.archive.copies import ChangedError
+from etalon_reports.archive.records import sweep
 from etalon_reports.errors import EtalonError
+from etalon_reports.evaluation.assessment import Message
+from etalon_reports.evaluation.result import RULES
 from etalon_reports.mail.server import MailServer
 from etalon_reports.nightly import folders
+from etalon_reports.nightly.cache import ModelCache, recall, remember
 from etalon_reports.nightly.config import Config
 from etalon_reports.nightly.delivery import Night, deliver
-from etalon_reports.nightly.memory import Failure, recall, remember
-from etalon_reports.nightly.model import ModelNight
+from etalon_reports.nightly.execute import Executor, open_model, place_of
+from etalon_reports.nightly.failures import failures, latest_predictions
+from etalon_reports.nightly.inventory import take_inventory
+from etalon_reports.nightly.plan import Plan
+from etalon_reports.report.templating import word
 from etalon_reports.storage import Store, fingerprint
+from etalon_reports.version import __version__
 
 log = logging.getLogger(__name__)
 
@@ -56,37 +63,68 @@ def _work(store: Store) -> dict[str, int]:
     work = {}
     for model in folders.models(store):
         try:
-            listing, memory = folders.list_model(store, model), recall(store, model)
-            same = memory.fingerprint == fingerprint(listing.fingerprint, Config(store, model).fingerprint)
-            if not (same and ends_at(store, model, memory.links, memory.head)):
-                stamps = {path: seen.stamp for path, seen in memory.files.items()}
+            config, cache = Config(store, model), recall(store, ModelCache, model)
+            listing = folders.list_model(store, config)
+            same = cache.fingerprint == _fingerprint(listing, config)
+            to_retry = any(attempt.unforeseen for attempt in cache.tried.values())
+            if to_retry or not (same and ends_at(store, model, cache.links, cache.head)):
+                stamps = {path: seen.stamp for path, seen in cache.files.items()}
                 work[model] = sum(stamps.get(path) != entry.stamp for path, entry in listing.files.items())
         except OSError:
             work[model] = 0  # its own task meets the fault again, and fails alone
     return dict(sorted(work.items(), key=lambda item: -item[1]))
 
 
+def _fingerprint(listing: folders.Listing, config: Config) -> str:
+    return fingerprint(__version__, RULES, listing.fingerprint, config.fingerprint)
+
+
 def _score_model(store: Store, model: str) -> dict[str, Any]:
     config = Config(store, model)
-    if config.problems:
-        return {"model": model, "records": [], "failures": config.problems}
-    listing = folders.wait_until_still(store, model, config.settings(None).settle_seconds)
-    memory, written = recall(store, model), []
-    try:
-        with Copies(store) as copies:
-            chain = Chain(store, model)
-            night = ModelNight(chain, copies, config, listing, memory)
-            written = night.written
-            if store.is_local and folders.list_model(store, model) != listing:
-                raise ChangedError(f"The files of {model} changed while they were being read.")
-            memory = night.work()
-        chain.save_summary()
-    except DamageError as error:
-        failure = Failure(etalon=None, message=str(error))
-        memory = memory.model_copy(update={"fingerprint": "", "failures": (failure,)})
-    remember(store, model, memory)
-    failures = dict.fromkeys(failure.message for failure in memory.failures if failure.current)
-    return {"model": model, "records": [record.folder for record in written], "failures": list(failures)}
+    written: list[str] = []
+    messages = config.problems
+    if not messages:
+        listing = folders.wait_until_still(store, config)
+        try:
+            with open_model(store, model) as executor:
+                written, messages = _work_through(store, executor, config, listing)
+        except DamageError as error:
+            messages = [Message.of("error", text=str(error))]
+            stopped = {"fingerprint": "", "damage": messages[0]}
+            remember(store, recall(store, ModelCache, model).model_copy(update=stopped), model)
+    return {"model": model, "records": written, "failures": list(dict.fromkeys(map(word, messages)))}
+
+
+def _work_through(
+    store: Store, executor: Executor, config: Config, listing: folders.Listing
+) -> tuple[list[str], list[Message]]:
+    """The new records' folders, and the failures that are current."""
+    chain, cache = executor.chain, recall(store, ModelCache, config.model)
+    if cache.began_at_link is None:
+        cache = cache.model_copy(update={"began_at_link": len(chain.links)})
+        remember(store, cache, config.model)
+    inventory = take_inventory(listing, cache, chain, executor.copies)
+    if store.is_local and folders.list_model(store, config) != listing:
+        raise ChangedError(f"The files of {config.model} changed while they were being read.")
+    sweep(chain)
+    tried = {slot: attempt for slot, attempt in cache.tried.items() if not attempt.unforeseen}
+    plan, written = executor.carry_out(Plan(inventory, list(chain.links), config), tried)
+    chain.save_summary()
+    executor.watcher.save()
+    cache = ModelCache(
+        fingerprint=_fingerprint(listing, config),
+        links=len(chain.links),
+        head=chain.head,
+        began_at_link=cache.began_at_link,
+        files=inventory.files,
+        tried={job.slot: tried[job.slot] for job in plan.jobs() if job.slot in tried},
+        latest=latest_predictions(plan, cache),
+        recipients={"": config.recipients()}
+        | {name: config.recipients(s.names) for name, s in plan.series.items()},
+    )
+    remember(store, cache, config.model)
+    current = (failure for own in failures(plan, cache).values() for failure in own if failure.current)
+    return [record.folder for record in written], [failure.message for failure in current]
 
 
 def _cause_of_crash(store: Store, model: str) -> str | None:
@@ -95,9 +133,7 @@ def _cause_of_crash(store: Store, model: str) -> str | None:
     except (EtalonError, OSError) as error:
         return str(error)
     except Exception as error:
-        # Another library's message might quote a verbatim, so only the place is told.
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        return f"{type(error).__name__} in {frame.filename}, line {frame.lineno}."
+        return place_of(error)
     return None
 
 

@@ -1,22 +1,22 @@
 """An evaluation on request, archived beside the nightly ones but no part of any series."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from dataclasses import replace
+from typing import Any
 
-from etalon_reports.archive.chain import Chain
-from etalon_reports.archive.copies import Copies
-from etalon_reports.archive.manifest import Input
-from etalon_reports.archive.timeline import timelines
+from etalon_reports.archive.manifest import SAMPLES
 from etalon_reports.errors import InputError
-from etalon_reports.nightly import folders, job
-from etalon_reports.nightly.arrivals import identify, in_folder
+from etalon_reports.evaluation.assessment import Message
+from etalon_reports.nightly import folders
+from etalon_reports.nightly.cache import Attempt, ModelCache, recall
 from etalon_reports.nightly.config import Config
-from etalon_reports.nightly.memory import recall
-from etalon_reports.settings import stem
+from etalon_reports.nightly.execute import open_model
+from etalon_reports.nightly.inventory import take_inventory
+from etalon_reports.nightly.lookup import pick
+from etalon_reports.nightly.plan import Job, Plan
+from etalon_reports.nightly.survey import refresh_index
+from etalon_reports.report.templating import word
 from etalon_reports.storage import Store
-
-T = TypeVar("T")
-_MOST_NAMES = 30
 
 
 def verify(
@@ -27,45 +27,40 @@ def verify(
     overrides: Mapping[str, Any] | None = None,
 ) -> str:
     """Score `predictions` (default: the newest) under `overrides`, and return where the PDF is."""
-    # Names are only ever looked up in listings, so none can lead out of the store.
-    _pick("model", model, dict.fromkeys(folders.models(store)))
+    pick("model", model, dict.fromkeys(folders.models(store)))
     config = Config(store, model)
     if config.problems:
-        raise InputError(" ".join(config.problems))
-    listing = folders.wait_until_still(store, model, config.settings(None).settle_seconds)
-    chain = Chain(store, model)
-    with Copies(store) as copies:
-        files = identify(listing, recall(store, model), chain, copies)
-        chosen = _etalon(etalon, in_folder(files, "etalons"))
-        name, series = stem(chosen.name), timelines(chain.links)
-        timeline = series[name]
-        known = {file.name: file for file in in_folder(files, "predictions")}
-        # The newest by default, but not one that a night has found to be for another etalon.
-        own = [
-            file.name
-            for file in known.values()
-            if timeline.holds(file) or not any(other.holds(file) for other in series.values())
-        ]
-        file = _pick("predictions file", predictions or (own or list(known) or [""])[-1], known)
-        settings = config.settings(name, overrides)
-        approval = chain.approvals.get(name)
-        approved = approval.baseline if approval else None
-        rules = job.Rules(name, chosen, in_folder(files, "training"), settings, approved)
-        while not (record := job.score(chain, copies, rules, timeline, file, on_demand=True)):
-            pass
-    chain.save_summary()
-    return store.where(f"{record.folder}/report.pdf")
+        raise InputError(" ".join(map(word, config.problems)))
+    listing = folders.wait_until_still(store, config)
+    with open_model(store, model) as executor:
+        chain, outcome = executor.chain, None
+        inventory = take_inventory(listing, recall(store, ModelCache, model), chain, executor.copies)
+        while outcome is None:
+            plan = Plan(inventory, list(chain.links), config)
+            # A new pin or stem is recorded first, so that the comparison is the one that the night would make.
+            if note := next(plan.notes(), None):
+                executor.note(note)
+            else:
+                outcome = executor.run(_job(plan, etalon, predictions, overrides), on_demand=True)
+        chain.save_summary()
+    if isinstance(outcome, Attempt):
+        raise InputError(word(outcome.message or Message.of("erased")))
+    refresh_index(store)
+    return store.where(f"{outcome.folder}/report.pdf")
 
 
-def _etalon(name: str | None, etalons: list[Input]) -> Input:
-    """By its file's name or its stem; a model's only etalon needs neither."""
-    meant = [file for file in etalons if not name or name in (file.name, stem(file.name))]
-    return meant[0] if len(meant) == 1 else _pick("etalon", name or "", {file.name: file for file in etalons})
-
-
-def _pick(what: str, name: str, known: Mapping[str, T]) -> T:
-    if name in known:
-        return known[name]
-    names = ("…, " if len(known) > _MOST_NAMES else "") + ", ".join(list(known)[-_MOST_NAMES:])
-    problem = f"There is no {what} called {name}." if name else f"Name the {what}."
-    raise InputError(f"{problem} Known: {names or 'none'}.")
+def _job(plan: Plan, etalon: str | None, predictions: str | None, overrides: Mapping[str, Any] | None) -> Job:
+    stems = {name: name for name in plan.inventory.etalons}
+    by_file = {file.name: name for name, files in plan.inventory.etalons.items() for file in files}
+    name = by_file.get(etalon or "") or pick("etalon", etalon, stems)
+    if name in plan.obstacles:
+        raise InputError(word(plan.obstacles[name]))
+    series = plan.series[name]
+    files = {
+        file.name: file
+        for file in plan.inventory.folder("predictions" if name in by_file.values() else SAMPLES)
+    }
+    # The newest by default, but not one that a night has found to be for another etalon.
+    own = [name for name, file in files.items() if series.holder(file) or not plan.job(series, file).holders]
+    file = pick("predictions file", predictions or (own or list(files) or [""])[-1], files)
+    return replace(plan.job(series, file), settings=plan.config.settings(series.names, overrides))

@@ -28,7 +28,7 @@ def _letter_width(letter: str) -> float:
     return 1.05 if unicodedata.east_asian_width(letter) in "WF" else 0.66
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     if text.isprintable():
         return text
     text = _DIRECTION_OVERRIDES.sub("", " ".join(text.split()))
@@ -47,7 +47,7 @@ def shorten(text: str, room: float) -> str:
     """`text`, with its middle left out if it is wider than `room` em."""
     if _start(text, room) != text:
         text = _start(text, room * 0.6) + "…" + _start(text[::-1], room * 0.4 - 1)[::-1]
-    return _printable(text)
+    return printable(text)
 
 
 def shorten_apart(names: Iterable[str], room: float) -> dict[str, str]:
@@ -57,7 +57,7 @@ def shorten_apart(names: Iterable[str], room: float) -> dict[str, str]:
         differ = len(commonprefix(alike)) - 6  # noqa: RUF071 (these are not paths)
         if differ > 0:
             for name in alike:
-                short[name] = _printable(_start(name, room * 0.3)) + "…" + shorten(name[differ:], room * 0.65)
+                short[name] = printable(_start(name, room * 0.3)) + "…" + shorten(name[differ:], room * 0.65)
     for alike in _lookalikes(short):
         short |= {name: f"{shorten(name, room - 3)} ({i})" for i, name in enumerate(alike, 1)}
     return short

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
+from etalon_reports.evaluation.assessment import Problem, assess, status_of, what_changed
 from etalon_reports.evaluation.result import ENOUGH_EXAMPLES, Result
 from etalon_reports.report import charts, confusion, standings, tuning
 from etalon_reports.report.names import labels
@@ -12,6 +13,9 @@ from etalon_reports.report.verbatims import verbatims_json
 
 if TYPE_CHECKING:
     from etalon_reports.evaluation.examples import Examples
+
+# Any further ones are missed targets, which page 1 lists anyway.
+_MOST_PROBLEMS = 8
 
 
 def web_page(result: Result, examples: "Examples", *, framed: bool = False) -> str:
@@ -38,12 +42,26 @@ def headline(result: Result) -> str:
 
 def _basics(result: Result) -> dict[str, Any]:
     names = [category.name for category in result.categories]
+    problems, facts = assess(result), result.series
     return {
         "result": result,
+        "problems": problems,
+        "most_problems": _MOST_PROBLEMS,
+        "status": status_of(problems),
+        "tone": _tone(result, problems),
+        "change_of_rules": facts and what_changed(facts.changed, facts.former),
         "label": labels(names),
         "groups": standings.by_standing(result),
         "enough": ENOUGH_EXAMPLES,
     }
+
+
+def _tone(result: Result, problems: tuple[Problem, ...]) -> str:
+    if any(problem.status != "incomplete" for problem in problems):
+        return "bad"
+    if problems or result.findings.perfect:
+        return "wary"
+    return "good" if result.comparison and result.comparison.verdict == "better" else "plain"
 
 
 def _sections(result: Result) -> dict[str, Any]:
@@ -51,6 +69,7 @@ def _sections(result: Result) -> dict[str, Any]:
     return _basics(result) | {
         "category": {category.name: category for category in result.categories},
         "index": {category.name: i for i, category in enumerate(result.categories)},
+        "targets": sorted(result.targets or (), key=lambda target: (target.met is not False, target.proven)),
         "changes": standings.changes(result),
         "standing": standings.standing,
         "table": standings.category_table(result),

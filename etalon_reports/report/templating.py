@@ -1,13 +1,21 @@
 """The Jinja environment that every page and mail is rendered in."""
 
+import datetime as dt
+import json
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined, select_autoescape
+from markupsafe import Markup, escape
 
+from etalon_reports.evaluation.assessment import Message
 from etalon_reports.report import charts, names, numbers
 from etalon_reports.version import __version__
+
+# Unicode's marks around a user's name in a sentence. No name holds them, as they are not printable.
+_OPEN, _CLOSE = "\u2068", "\u2069"
+_WIDEST_NAME = 56
 
 
 @cache
@@ -26,6 +34,12 @@ def _environment() -> Environment:
         "user_text": names.user_text,
         "isolate": names.isolate,
         "labels": names.labels,
+        "printable": names.printable,
+        "name": _name,
+        "setting": _setting,
+        "day": lambda text: numbers.long_date(dt.datetime.fromisoformat(text)),
+        "word": word,
+        "word_html": _word_html,
     }
     environment.globals["trend_chart"] = charts.trend_chart
     return environment
@@ -38,3 +52,29 @@ def render_template(name: str, /, **context: Any) -> str:
 def template_exports(name: str) -> Any:
     """A template's top-level variables and macros, as attributes."""
     return _environment().get_template(name).module
+
+
+def word(message: Message) -> str:
+    """The message as one line of plain text."""
+    return _sentence(message).replace(_OPEN, "").replace(_CLOSE, "")
+
+
+def _word_html(message: Message) -> Markup:
+    return escape(_sentence(message)).replace(_OPEN, Markup("<bdi>")).replace(_CLOSE, Markup("</bdi>"))
+
+
+def _sentence(message: Message) -> str:
+    return " ".join(getattr(template_exports("messages.txt"), message.code)(**message.facts).split())
+
+
+def _name(text: str) -> str:
+    """Marked, so that a right-to-left name cannot reorder its sentence in a page."""
+    short = names.shorten(text, _WIDEST_NAME)
+    return short if short.isascii() else f"{_OPEN}{short}{_CLOSE}"
+
+
+def _setting(value: object) -> str:
+    """As settings.toml spells it."""
+    return (
+        _name(value) if isinstance(value, str) else names.printable(json.dumps(value).replace("null", "none"))
+    )

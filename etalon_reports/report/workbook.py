@@ -130,6 +130,11 @@ def _left_out(sheets: Sheets, examples: "Examples", words: Any) -> None:
 
 def _details(sheets: Sheets, result: Result) -> None:
     """The whole of each list that the PDF may shorten."""
+    if result.alarms:
+        columns = [Column("Kind", "text"), Column("Name", "text", 36), Column("Against", "text")]
+        columns += [Column("Predictions", "text", 30), Column("F1 then", "ratio"), Column("F1 now", "ratio")]
+        alarms = ((a.kind, a.name, a.against, a.earlier.name, a.before, a.now) for a in result.alarms)
+        sheets.table("Alarms", columns, alarms)
     if result.comparison:
         ratios = [Column("Baseline F1", "ratio", 15), Column("F1", "ratio"), Column("Change", "ratio")]
         moved = sorted(result.comparison.categories, key=lambda c: c.change)

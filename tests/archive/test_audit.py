@@ -67,7 +67,7 @@ def test_the_archive_alone_is_enough_to_score_again(anywhere):
 
 def test_a_changed_byte_or_a_missing_file_is_found_in_every_file(kept):
     files = archived_files(kept)
-    assert len(files) == 4 + 3 * 6
+    assert len(files) == 4 + 3 * 7
     for path in files:
         content = path.read_bytes()
         middle = len(content) // 2
@@ -126,7 +126,7 @@ def test_an_edited_summary_is_found_and_a_broken_one_is_rebuilt(kept):
 
 
 def test_a_damaged_baseline_is_not_compared_with(kept):
-    kept.path(f"archive/inputs/{kept.manifest()['inputs']['predictions']['sha256']}").write_bytes(b"x")
+    kept.path(f"{kept.history()[-1]['folder']}/answers.npz").write_bytes(b"x")
     assert (status(kept.night(B)), len(kept.history())) == ("failed", 3)
 
 
@@ -142,7 +142,9 @@ def test_erasing_keeps_figures_pdfs_and_what_newer_records_use(anywhere):
     plan = erase(anywhere.store, dt.date(2026, 3, 12))
     assert plan.account().startswith("1 input and 4 reports")
     left = [[entry.name for entry in anywhere.store.list(row["folder"])] for row in rows]
-    assert left[:2] == [["manifest.json", "report.pdf", "result.json"]] * 2 and len(left[2]) == 5
+    assert (
+        left[:2] == [["answers.npz", "manifest.json", "report.pdf", "result.json"]] * 2 and len(left[2]) == 6
+    )
     found = anywhere.audit(rescore=True, expect=[mailed_hash(anywhere)])
     assert (found.damage, found.rescored, anywhere.history()) == ([], 1, rows)
     assert "1 input and 4 reports of records dated before 2026-03-12 were erased" in found.account()
@@ -167,7 +169,8 @@ def test_a_clear_fall_is_worse_even_when_the_baseline_is_erased(kept):
     erase(kept.store, dt.date(2026, 4, 1))
     shutil.rmtree(kept.path("models/shop/predictions"))
     assert status(kept.night(A)) == "worse"
-    assert "no longer in the archive" in body(kept.outbox()[-1])
+    assert (kept.result()["comparison"]["paired"], kept.result()["comparison"]["broken"]) == (True, 90)
+    assert kept.audit(rescore=True).damage == []
 
 
 def test_erasing_spares_another_models_input_and_the_approved_baseline(kept):

@@ -4,10 +4,7 @@ import pandas as pd
 import pytest
 
 from etalon_reports import evaluate
-from etalon_reports.evaluation.pipeline import Files, evaluate_files
-from etalon_reports.evaluation.result import Fix, Result, Series, Shortfall
-from etalon_reports.inputs.source import Source
-from etalon_reports.settings import Settings
+from etalon_reports.evaluation.result import Fix, Result, Shortfall
 
 ETALON = pd.DataFrame(
     {"TEXT": [f"text {at}" for at in range(105)], "CATEGORY": [*"a" * 50, *"b" * 50, *"c" * 5]}
@@ -32,10 +29,9 @@ def test_verdicts():
     assert (same.verdict, same.p_value, same.weighted_f1_change) == ("no_clear_change", 1, 0)
 
 
-def test_a_comparison_is_on_what_both_answer_and_neither_learned():
-    sources = [Source(frame) for frame in (ETALON, wrong([0]))]
-    files = Files(*sources, baseline=Source(wrong([0])[:60]), baseline_training=Source(ETALON[10:20]))
-    comparison = evaluate_files(files, Settings(), series=Series())[0].comparison
+def test_a_comparison_is_on_what_the_baseline_answers_and_neither_learned():
+    files = {"baseline": wrong([0])[:60], "training": ETALON[10:20]}
+    comparison = evaluate(ETALON, wrong([0]), **files, min_coverage=0.5).comparison
     assert (comparison.n, comparison.weighted_f1_change) == (50, 0)
 
 

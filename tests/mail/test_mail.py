@@ -171,7 +171,7 @@ def test_the_turn_of_a_killed_run_lapses(scene, smtp, monkeypatch):
 
 
 def test_a_backfill_is_one_mail_that_lists_every_regression(scene):
-    for day, wrong in enumerate((C, A, 2, 9, 3), start=1):
+    for day, wrong in enumerate((2, A, C, 9, 3), start=1):
         scene.predict(wrong, f"2026-03-0{day}.csv")
     scene.run()
     (mail,) = scene.outbox()

@@ -10,8 +10,9 @@ import pytest
 
 from etalon_reports import nightly
 from etalon_reports.archive.copies import Copies
+from etalon_reports.archive.scorer import Scorer
 from etalon_reports.errors import InputError
-from etalon_reports.nightly.arrivals import date_in
+from etalon_reports.nightly.folders import date_in
 from etalon_reports.settings import stem
 from tests.nightly.scene import BROKEN, A, B, C, answers, body, status, statuses, table, verbatims
 
@@ -206,14 +207,14 @@ def test_a_cut_off_upload_fails_the_etalon_it_was_meant_for(scene):
 def test_a_failure_is_tried_again_only_when_something_changes(scene, monkeypatch):
     scene.predict(C, "2026-03-01.csv", n=150)
     scene.run()
-    tried, evaluate = [], Copies.evaluate
+    tried, evaluate = [], Scorer.load
 
     def spy(self, inputs, *rest):
         tried.append(inputs["predictions"].name)
         return evaluate(self, inputs, *rest)
 
-    monkeypatch.setattr(Copies, "evaluate", spy)
-    scene.night(B, "2026-03-02.csv")
+    monkeypatch.setattr(Scorer, "load", spy)
+    scene.night(C, "2026-03-02.csv")
     scene.settings("min_coverage = 0.7")
     scene.run()
     assert tried == ["2026-03-02.csv", "2026-03-01.csv"] and len(scene.history()) == 2

@@ -143,7 +143,7 @@ def test_a_new_gate_needs_no_rescoring(scene):
     scene.settings("min_weighted_f1 = 0.9")
     night = scene.run()
     assert (status(night), night.failed, len(scene.history())) == ("failed gate", True, 1)
-    assert "the gate asks for 90.0%" in body(scene.outbox()[1])
+    assert "the gate asks for 90%" in body(scene.outbox()[1])
     assert scene.run().failed and len(scene.outbox()) == 2
 
 
@@ -198,7 +198,7 @@ def test_broken_settings_fail_only_their_model(scene):
     scene.predict(C, model="app")
     scene.settings("treshold = 0.5")
     night = scene.night(C)
-    assert statuses(night) == {"shop": "failed", "app/main": "OK"}
+    assert statuses(night) == {"shop/main": "failed", "app/main": "OK"}
     assert "Did you mean threshold?" in night.account()
     scene.settings("")
     assert statuses(scene.run()) == {"shop/main": "OK", "app/main": "OK"}

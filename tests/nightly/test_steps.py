@@ -53,7 +53,7 @@ def test_a_passing_fault_raises_spares_other_models_and_is_not_remembered(scene,
         with pytest.raises(type(error)):
             nightly.score_model(scene.store, "shop")
         night = scene.run()
-    assert statuses(night) == {"shop": "failed", "app/main": "OK"}
+    assert statuses(night) == {"shop/main": "failed", "app/main": "OK"}
     assert shown in night.account() and SECRET not in night.account()
     assert statuses(scene.run()) == {"shop/main": "OK", "app/main": "OK"}
 
@@ -75,7 +75,7 @@ def test_a_record_on_demand_stays_out_of_the_series(scene):
     ("names", "known"),
     [
         (("../shop", None, None), "Known: shop."),
-        (("shop", "../../../settings.toml", None), "Known: main.csv."),
+        (("shop", "../../../settings.toml", None), "Known: main."),
         (("shop", "main.csv", "../etalons/main.csv"), "Known: 2026-03-10.csv."),
     ],
 )
@@ -91,7 +91,7 @@ def test_the_real_pdf_is_archived_and_mailed_and_only_two_reports_quote_verbatim
     scene.predict(B, "2026-03-02.csv")
     night = scene.night(f"{SECRET} 1 on the shop,Price\n{SECRET} 2 on the shop,Price\n".encode())
     folder = scene.path(scene.history()[-1]["folder"])
-    files = ["manifest.json", "report.html", "report.pdf", "report.xlsx", "result.json"]
+    files = ["answers.npz", "manifest.json", "report.html", "report.pdf", "report.xlsx", "result.json"]
     assert sorted(path.name for path in folder.iterdir()) == files
     (mail,) = scene.outbox()
     assert attachments(mail) == {"shop_main_2026-03-02.pdf": (folder / "report.pdf").read_bytes()}

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import etalon_reports
-from etalon_reports.evaluation.result import Series, TrendPoint
+from etalon_reports.evaluation.result import SeriesFacts, TrendPoint
 
 
 def _evaluate(rows, **options):
@@ -85,7 +85,7 @@ def fullest():
     return dataclasses.replace(
         result,
         files=tuple(dataclasses.replace(file, name="long-file-name-" * 20) for file in result.files),
-        series=Series(tuple(trend), ("predictions", "settings"), on_demand=True),
+        series=SeriesFacts(tuple(trend), ("predictions", "settings"), on_demand=True),
         data=dataclasses.replace(result.data, **counts, conflicting_predictions=9, unmatched_predictions=9),
         findings=dataclasses.replace(result.findings, accuracy_misleads=True, perfect=True),
     )

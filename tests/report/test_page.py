@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 import etalon_reports
 from etalon_reports.errors import InputError
-from etalon_reports.evaluation.result import Series, TrendPoint
+from etalon_reports.evaluation.result import SeriesFacts, TrendPoint
 from etalon_reports.report import headline, notebook_html, render
 
 
@@ -69,19 +69,20 @@ def test_multi_topic_has_a_matrix_for_each_category(topics):
 
 def test_the_headline_tells_a_change():
     assert headline(compared(range(40), range(20))) == (
-        "Worse than the baseline. Weighted F1 fell by 10.0 points, from 90.0% to 80.0%: "
-        "more than chance explains. 0 verbatims were fixed and 20 broken."
+        "Worse. Weighted F1 fell from 90.0% to 80.0% against the baseline, baseline (DataFrame). "
+        "That is more than chance explains. 0 verbatims were fixed and 20 broken."
     )
     assert headline(compared(range(20), range(40))).startswith("Better than the baseline.")
     assert "1 verbatim was fixed" in headline(compared(range(19), range(20)))
     assert "no clear change" in words(compared(range(19), range(20)))
 
 
-def test_a_failed_gate_and_missing_predictions_lead_the_headline(fullest):
-    assert headline(fullest).startswith("Failed gates, and incomplete.")
-    assert headline(dataclasses.replace(fullest, gates=())).startswith("The predictions are incomplete.")
+def test_the_cause_leads_the_headline(fullest):
+    assert headline(fullest).startswith("Failed gate. Weighted F1 fell from 100% to ")
+    calm = dataclasses.replace(fullest, gates=(), alarms=())
+    assert headline(calm).startswith("Incomplete. The predictions are incomplete: 6 of 104 verbatims")
     failed = compared(range(40), range(40), min_weighted_f1=0.85)
-    assert headline(failed).startswith("Failed gate. Weighted F1 is 80.0%, under the required 85%.")
+    assert headline(failed).startswith("Failed gate. Weighted F1 is 80.0%; the gate asks for 85%.")
 
 
 def test_accuracy_misleads_when_a_rare_category_is_never_found(score):
@@ -100,7 +101,7 @@ def test_a_small_category_is_never_called_handled_well(score, synthetic_rows):
 
 
 def test_the_trend_ends_with_this_evaluation(shop):
-    series = Series((TrendPoint(dt.date(2026, 12, 19), 0.825, (0.8, 0.85)),))
+    series = SeriesFacts((TrendPoint(dt.date(2026, 12, 19), 0.825, (0.8, 0.85)),))
     result = dataclasses.replace(shop, series=series, date=dt.date(2027, 1, 2))
     assert "from 82.5% on 19 December 2026 to 79.8% on 2 January 2027" in words(result)
 

@@ -65,14 +65,14 @@ def test_page_1_answers_the_readers_questions(shop_pdf):
 
 def test_page_1_is_one_page_in_the_fullest_case(fullest_pdf):
     first, second, *_ = pages(fullest_pdf)
-    assert "Failed gates" in first and "verbatims scored" in first
+    assert "Failed gate." in first and "verbatims scored" in first
     assert second.startswith("Categories")
 
 
 def test_every_section_has_a_bookmark(fullest_pdf):
     titles = [mark.get_title() for mark in pypdfium2.PdfDocument(fullest_pdf).get_toc() if mark.level == 0]
     assert [title.split()[0] for title in titles] == [
-        *("Summary", "Categories", "Interpretation", "Most", "Confusion"),
+        *("Summary", "Categories", "Alarms", "Interpretation", "Most", "Confusion"),
         *("Change", "Threshold", "Slices", "Etalon", "Method"),
     ]
 

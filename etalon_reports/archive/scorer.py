@@ -1,0 +1,143 @@
+"""Scores a store's files, and gives earlier records in the form that a comparison needs.
+
+The heavy libraries load on first use, so that a quiet night starts none.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from etalon_reports.archive.copies import Copies
+from etalon_reports.archive.manifest import SHEET, Input, Record
+from etalon_reports.archive.records import read_output, read_result
+from etalon_reports.archive.series import OWN_ROLES
+from etalon_reports.errors import InputError
+from etalon_reports.evaluation.references import Reference
+from etalon_reports.evaluation.result import Earlier, Role, SettingChange
+from etalon_reports.settings import Settings, make_settings
+from etalon_reports.storage import fingerprint
+
+if TYPE_CHECKING:
+    from etalon_reports.evaluation.loading import Inputs, Loaded
+    from etalon_reports.evaluation.sheet import AnswerSheet
+    from etalon_reports.inputs.source import Source
+
+# Etalons, each with a training file or without, that stay in memory for the next predictions.
+_KEPT = 4
+
+
+class Scorer(ExitStack):
+    def __init__(self, copies: Copies) -> None:
+        super().__init__()
+        self.copies = copies
+        self._kept: dict[str, tuple[Loaded, ExitStack]] = {}  # the least recently used first
+        self._sheets: dict[str, AnswerSheet | None] = {}
+        self.callback(self._forget, 0)
+
+    def load(self, inputs: Mapping[Role, Input], settings: Settings) -> "Inputs":
+        from etalon_reports.evaluation.loading import load_predictions
+
+        side_by_side = inputs["etalon"].sha256 == inputs["predictions"].sha256
+        loaded = self._load_etalon(inputs["etalon"], inputs.get("training"), settings, side_by_side)
+        return load_predictions(loaded, None if side_by_side else self._source(inputs["predictions"]))
+
+    def sheet(self, record: Record) -> "AnswerSheet | None":
+        """The answers that a record gave then. Format 1 has them only as long as it has its inputs."""
+        from etalon_reports.evaluation.sheet import AnswerSheet
+
+        if record.folder not in self._sheets:
+            sheets = self._sheets = dict(list(self._sheets.items())[-_KEPT:])
+            if digest := record.outputs.get(SHEET):
+                content = read_output(self.copies.store, f"{record.folder}/{SHEET}", digest)
+                sheets[record.folder] = AnswerSheet.from_bytes(content)
+            else:
+                own = {role: file for role, file in record.inputs.items() if role in OWN_ROLES}
+                sheets[record.folder] = next(self._read_again(own, make_settings(record.settings)), None)
+        return self._sheets[record.folder]
+
+    def as_it_was(self, record: Record, settings: Settings) -> Reference:
+        """A record with the answers that it gave then, under its own settings."""
+        file = record.predictions
+        return Reference(
+            Earlier(file.name, file.date, record.number, setting_changes(record, settings)),
+            lambda: filter(None, [self.sheet(record)]),
+            lambda: read_result(self.copies.store, record),
+        )
+
+    def baseline(self, inputs: Mapping[Role, Input], settings: Settings, record: Record | None) -> Reference:
+        """The baseline of `inputs`, under today's settings where its file can take them.
+
+        With no `record` it is a pinned file, and InputError says why that cannot be used.
+        """
+        own: dict[Role, Input] = {"etalon": inputs["etalon"]}
+        own |= {"predictions": inputs["baseline"]} if "baseline" in inputs else {}
+        own |= {"training": inputs["baseline_training"]} if "baseline_training" in inputs else {}
+        if record is None:
+            from etalon_reports.evaluation.pipeline import score
+
+            file, sheet = inputs["baseline"], score(self.load(own, settings), 0).sheet
+            return Reference(Earlier(file.name, file.date), lambda: [sheet])
+        then = self.as_it_was(record, settings)
+        # Rescored predictions are held to their former answers, and a sample has no answers but its own.
+        scored_here = (inputs["predictions"].sha256, record.inputs["etalon"].sha256)
+        if "baseline" not in inputs or record.predictions.sha256 in scored_here:
+            return then
+        same_etalon = record.inputs["etalon"].sha256 == inputs["etalon"].sha256
+        if not then.earlier.settings:
+            again = self._read_again(own, settings, by_text=not same_etalon)
+            return replace(then, sheets=lambda: chain(then.sheets(), again))
+        if sheets := list(self._read_again(own, settings, by_text=not same_etalon)):
+            return Reference(replace(then.earlier, settings=()), lambda: sheets, then.result)
+        return then
+
+    def _read_again(
+        self, inputs: Mapping[Role, Input], settings: Settings, *, by_text: bool = False
+    ) -> "Iterator[AnswerSheet]":
+        """The sheet of these files, unless they are erased or cannot be scored.
+
+        `by_text` is for predictions that were made for another etalon, in which IDs and rows meant other texts.
+        """
+        from etalon_reports.evaluation.pipeline import score
+
+        if all(map(self.copies.has, inputs.values())):
+            with suppress(InputError):
+                loaded = self.load(inputs, settings)
+                if not by_text or loaded.predictions.matcher.method == "text":
+                    yield score(loaded, 0).sheet
+
+    def _load_etalon(
+        self, etalon: Input, training: Input | None, settings: Settings, side_by_side: bool
+    ) -> "Loaded":
+        from etalon_reports.evaluation.loading import load_etalon, load_training
+
+        key = fingerprint(
+            [file and (file.name, file.sha256) for file in (etalon, training)], settings, side_by_side
+        )
+        if key not in self._kept:
+            self._forget(_KEPT - 1)
+            with ExitStack() as stack:
+                loaded = stack.enter_context(
+                    load_etalon(self._source(etalon), settings, side_by_side=side_by_side)
+                )
+                loaded = load_training(loaded, self._source(training)) if training else loaded
+                self._kept[key] = loaded, stack.pop_all()
+        self._kept[key] = self._kept.pop(key)
+        # Its file may be read again, and the copy may have been dropped to make room.
+        self.copies.fetch(etalon)
+        return self._kept[key][0]
+
+    def _forget(self, but: int) -> None:
+        while len(self._kept) > but:
+            self._kept.pop(next(iter(self._kept)))[1].close()
+
+    def _source(self, file: Input) -> "Source":
+        from etalon_reports.inputs.source import Source
+
+        return Source(self.copies.fetch(file), file.name, file.sha256)
+
+
+def setting_changes(record: Record, settings: Settings) -> tuple[SettingChange, ...]:
+    before, now = record.scoring(), settings.scoring()
+    return tuple(SettingChange(name, before[name], now[name]) for name in before if before[name] != now[name])

@@ -1,0 +1,113 @@
+"""How a series stands: what `status`, the index, the mail and the account of the night all show."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from etalon_reports.archive.manifest import Acceptance, Record, Void
+from etalon_reports.archive.series import Series
+from etalon_reports.evaluation.assessment import WORST_FIRST, Message, Problem, Status, status_of
+from etalon_reports.settings import Settings
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Something that could not be scored."""
+
+    id: str  # the same on every night, however it is worded
+    message: Message
+    current: bool = True  # False once a newer file has scored
+
+
+@dataclass(frozen=True)
+class Standing:
+    model: str
+    series: Series  # with no name and no record for a model that has no etalon
+    problems: tuple[Problem, ...]  # every reason why it is not OK, the cause first
+    failures: tuple[Failure, ...]
+    settings: Settings
+    recipients: tuple[str, ...]
+    head: str | None  # the hash of the model's newest manifest
+    history: int  # so many links of the model's chain are from before tonight
+    unscored: bool  # something has arrived or changed since the last night
+    has_left: bool  # its etalon or its model is no longer in the store
+
+    @property
+    def status(self) -> Status:
+        return "retired" if self.is_retired else status_of(self.problems)
+
+    @property
+    def is_retired(self) -> bool:
+        return self.has_left and self.series.is_retired
+
+    @property
+    def etalon(self) -> str | None:
+        return self.series.name or None
+
+    @property
+    def key(self) -> str:
+        return f"{self.model}/{self.etalon}" if self.etalon else self.model
+
+    @property
+    def record(self) -> Record | None:
+        return self.series.newest
+
+    @property
+    def etalon_name(self) -> str | None:
+        return f"{self.etalon} “{self.settings.title}”" if self.settings.title else self.etalon
+
+    @property
+    def figures_are_old(self) -> bool:
+        """Beside a failed or silent model, the last figures must not look like tonight's."""
+        return self.status in ("failed", "stale", "waiting", "retired")
+
+    @property
+    def change(self) -> float | None:
+        """Against the baseline, unless that has been voided since."""
+        record = self.record
+        voided = {each.number for each in self.series.recorded if each.folder in self.series.voids}
+        return (
+            None if not record or self.figures_are_old or record.baseline in voided else record.figures.change
+        )
+
+    @property
+    def is_first(self) -> bool:
+        return len(self.series.records) == 1 and self.series.records[0].figures.verdict is None
+
+    @property
+    def look_at(self) -> str | None:
+        """The category to start with, where no problem names one."""
+        named = any(problem.status == "worse" for problem in self.problems)
+        return self.record.figures.look_at if self.record and not (named or self.figures_are_old) else None
+
+    @property
+    def reasons(self) -> list[Message]:
+        """Why it has its status: its problems, and who accepted its newest predictions."""
+        reasons = [problem.message for problem in self.problems]
+        for link, record in self.series.accepted()[-1:]:
+            if link.kind == "acceptance" and self.series.record_of(record.predictions) is self.record:
+                reasons.append(decided(link, record))
+        return reasons
+
+
+def decided(decision: Acceptance | Void, record: Record) -> Message:
+    code = "voided" if decision.kind == "void" else "retired" if decision.retires else "accepted"
+    file, day = record.predictions, decision.recorded_at.date()
+    return Message.of(code, file=file.name, date=file.date, by=decision.by, reason=decision.reason, on=day)
+
+
+def worst_first(standings: Iterable[Standing]) -> list[Standing]:
+    return sorted(standings, key=lambda standing: (WORST_FIRST.index(standing.status), standing.key))
+
+
+def tally(standings: Iterable[Standing]) -> str:
+    """1 failed, 1 worse, 10 OK"""
+    counts = Counter(standing.status for standing in standings)
+    return (
+        ", ".join(
+            f"{counts[status]} {status}" + ("s" if status == "failed gate" and counts[status] > 1 else "")
+            for status in WORST_FIRST
+            if counts[status]
+        )
+        or "no series"
+    )

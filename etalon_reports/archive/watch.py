@@ -1,0 +1,214 @@
+"""The watch over a series: what each evaluation is compared with, and where the newest stands.
+
+It is worked out from the records in date order, so a void, a late file or a new gate takes effect at once.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from etalon_reports.archive.manifest import Input, Record
+from etalon_reports.archive.records import read_result
+from etalon_reports.archive.scorer import Scorer
+from etalon_reports.archive.series import OWN_ROLES, Pin, Series, recipe
+from etalon_reports.errors import InputError
+from etalon_reports.evaluation.assessment import Problem, assess
+from etalon_reports.evaluation.gates import GATE_SETTINGS, with_gates
+from etalon_reports.evaluation.references import Part, References, parts
+from etalon_reports.evaluation.result import RULES, Alarm, Result, Role
+from etalon_reports.settings import Settings, make_settings
+from etalon_reports.storage import fingerprint
+
+Grade = Literal["passes", "fails a gate", "alarm"]
+
+
+class Watch(BaseModel):
+    """What the records since the last acceptance leave for the next one."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    key: str = ""  # of the rules, settings and acceptance that it holds for
+    grades: dict[str, Grade] = Field(default_factory=dict)  # by folder, in date order
+    best: int | None = None
+    own_bests: dict[str, tuple[Part, int]] = Field(default_factory=dict)
+    most_found: dict[str, tuple[Part, int]] = Field(default_factory=dict)
+    # Of the last record:
+    alarms: tuple[Alarm, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    report_agrees: bool = True  # its PDF has these alarms, or it is accepted as it is
+
+    def add(self, record: Record, result: Result, is_best: bool, *, accepted: bool = False) -> None:
+        """`result` is the record's, as it is judged today."""
+        self.alarms, self.problems = result.alarms, assess(result)
+        self.grades[record.folder] = "alarm" if self.alarms else "fails a gate" if self.problems else "passes"
+        self.best = record.number if is_best else self.best
+        if self.alarms or (result.findings.perfect and not accepted):
+            return
+        for key, part in parts(result).items():
+            # By the interval's lower end, so that a lucky handful of verbatims does not become the best.
+            if key not in self.own_bests or part.estimate.low > self.own_bests[key][0].estimate.low:
+                self.own_bests[key] = part, record.number
+            if part.found > (self.most_found[key][0].found if key in self.most_found else 0):
+                self.most_found[key] = part, record.number
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What one evaluation is to be compared with."""
+
+    watch: Watch
+    by_number: Mapping[int, Record]
+    baseline: Record | None
+    pinned_file: Input | None  # it comes before `baseline` if it can be used
+    basis: str
+
+
+def choose(
+    watch: Watch, earlier: Sequence[Record], predictions: Input, pin: Pin | None, settings: Settings
+) -> Choice:
+    """`earlier` are the records that `watch` has seen."""
+
+    def fitness(record: Record) -> tuple[bool, bool]:
+        # Predictions that are scored again are their own baseline only when there is no other.
+        return record.predictions.arrival != predictions.arrival, watch.grades[record.folder] == "passes"
+
+    baseline = pin.record if pin else None
+    for record in () if baseline else reversed(earlier):
+        if watch.grades[record.folder] != "alarm" and (not baseline or fitness(record) > fitness(baseline)):
+            baseline = record
+            if all(fitness(record)):
+                break
+    pinned_file = pin.file if pin and not pin.record else None
+    bests = [{key: number for key, (_, number) in own.items()} for own in (watch.own_bests, watch.most_found)]
+    compared_with = (baseline and baseline.number, pinned_file and pinned_file.sha256, watch.best, bests)
+    basis = fingerprint(RULES, settings.alarm_drop, len(earlier), compared_with, watch.alarms)
+    numbers = {watch.best, *bests[0].values(), *bests[1].values()}
+    return Choice(watch, {r.number: r for r in earlier if r.number in numbers}, baseline, pinned_file, basis)
+
+
+class _Saved(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    watches: dict[str, Watch] = Field(default_factory=dict)  # by series
+    categories: set[str] = Field(default_factory=set)  # all that the model has had,
+    categories_until: str | None = None  # up to the record in this folder
+
+
+class Watcher:
+    """One model's watches. state/ keeps the last of each, so that a night works out only what is new."""
+
+    def __init__(self, scorer: Scorer, model: str) -> None:
+        self.scorer, self.store, self._path = scorer, scorer.copies.store, f"state/watches/{model}.json"
+        self._saved, self._changed = _Saved(), False
+        with suppress(ValidationError):
+            self._saved = _Saved.model_validate_json(self.store.read(self._path) or b"")
+
+    def save(self) -> None:
+        if self._changed:
+            self.store.replace(self._path, self._saved.model_dump_json().encode())
+            self._changed = False
+
+    def watch(self, series: Series, settings: Settings) -> Watch:
+        return self._replay(series, series.counted, settings)[0]
+
+    def choose(self, series: Series, inputs: Mapping[Role, Input], settings: Settings) -> Choice:
+        """For a new record of `inputs`, which takes the place of any twin."""
+        predictions, pin = inputs["predictions"], series.pin()
+        earlier = [r for r in series.counted if series.order(r.predictions) <= series.order(predictions)]
+        if earlier and recipe(earlier[-1].inputs, earlier[-1].scoring()) == recipe(
+            inputs, settings.scoring()
+        ):
+            twin = earlier.pop()
+            if any(record is twin for _, record in series.accepted()[-1:]):
+                earlier, pin = [], None
+        elif pin and not pin.record and pin.file.sha256 == predictions.sha256:
+            earlier, pin = [], None
+        return choose(*self._replay(series, earlier, settings), predictions, pin, settings)
+
+    def references(
+        self, choice: Choice, inputs: Mapping[Role, Input], settings: Settings
+    ) -> tuple[References, dict[Role, Input], str | None]:
+        """With them, the baseline's files that are at hand, and why a pinned file was passed over."""
+        scorer, watch = self.scorer, choice.watch
+        inputs = {role: file for role, file in inputs.items() if role in OWN_ROLES}
+        baseline, files, passed_over = None, {}, None
+        if choice.pinned_file:
+            try:
+                files = self._at_hand(choice.pinned_file, inputs.get("training"))
+                if not (files and scorer.copies.has(inputs["etalon"])):
+                    raise InputError(f"{choice.pinned_file.name} is no longer in the archive.")
+                baseline = scorer.baseline({**inputs, **files}, settings, None)
+            except InputError as error:
+                files, passed_over = {}, str(error)
+        if choice.baseline and not baseline:
+            files = self._at_hand(choice.baseline.predictions, choice.baseline.inputs.get("training"))
+            baseline = scorer.baseline({**inputs, **files}, settings, choice.baseline)
+        references = References(
+            baseline=baseline,
+            best=scorer.as_it_was(choice.by_number[watch.best], settings) if watch.best else None,
+            earlier_records=len(watch.grades),
+            own_bests=watch.own_bests,
+            most_found=watch.most_found,
+            record=lambda number: scorer.as_it_was(choice.by_number[number], settings),
+            last_alarms=watch.alarms,
+        )
+        return references, files, passed_over
+
+    def categories(self, records: Sequence[Record]) -> set[str]:
+        """Every category that any of the model's `records` has had."""
+        saved, folders = self._saved, [record.folder for record in records]
+        done = folders.index(saved.categories_until) + 1 if saved.categories_until in folders else 0
+        for record in records[done:]:
+            saved.categories |= {category.name for category in read_result(self.store, record).categories}
+            saved.categories_until, self._changed = record.folder, True
+        return saved.categories
+
+    def _at_hand(self, file: Input, training: Input | None) -> dict[Role, Input]:
+        files: dict[Role, Input] = {"baseline": file} | ({"baseline_training": training} if training else {})  # type: ignore[assignment]
+        return files if all(map(self.scorer.copies.has, files.values())) else {}
+
+    def _replay(
+        self, series: Series, records: list[Record], settings: Settings
+    ) -> tuple[Watch, list[Record]]:
+        """The watch after `records`, and those of them that it covers: all since the last acceptance."""
+        places = {record.folder: place for place, record in enumerate(records)}
+        accepted = next((r for _, r in reversed(series.accepted()) if r.folder in places), None)
+        records = records[places[accepted.folder] :] if accepted else records
+        judging = settings.model_dump(include={"alarm_drop", *GATE_SETTINGS})
+        key = fingerprint(RULES, judging, accepted and accepted.folder)
+        watch = self._saved.watches.get(series.name)
+        if (
+            not watch
+            or watch.key != key
+            or list(watch.grades) != [r.folder for r in records[: len(watch.grades)]]
+        ):
+            watch = self._saved.watches[series.name] = Watch(key=key)
+        for place in range(len(watch.grades), len(records)):
+            record, self._changed = records[place], True
+            told = read_result(self.store, record)
+            if record is accepted:
+                result, is_best = replace(told, alarms=()), True
+            else:
+                choice = choose(
+                    watch, records[:place], record.predictions, series.pin(record.number), settings
+                )
+                result, is_best = self._judge(record, told, choice, settings)
+            watch.add(record, with_gates(result, settings), is_best, accepted=record is accepted)
+            in_report = told.alarms if record.format > 1 else record.overall_alarm()
+            watch.report_agrees = record is accepted or _subjects(in_report) == _subjects(result.alarms)
+        return watch, records
+
+    def _judge(self, record: Record, told: Result, choice: Choice, settings: Settings) -> tuple[Result, bool]:
+        if record.basis == choice.basis and told.series:
+            return told, told.series.is_best
+        from etalon_reports.evaluation.alarms import judge
+
+        references, _, _ = self.references(choice, record.inputs, make_settings(record.settings))
+        return judge(told, self.scorer.sheet(record), references, settings)
+
+
+def _subjects(alarms: Sequence[Alarm]) -> set[object]:
+    return {(alarm.kind, alarm.name, alarm.earlier.name) for alarm in alarms}

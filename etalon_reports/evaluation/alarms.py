@@ -1,0 +1,127 @@
+"""The rules that turn comparisons into alarms. docs/alarms.md gives the reasons."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from typing import Literal
+
+from etalon_reports.evaluation.assessment import gravity
+from etalon_reports.evaluation.comparison import (
+    Contrast,
+    Move,
+    comparison,
+    contrast,
+    moves_by_key,
+    unpaired_p,
+)
+from etalon_reports.evaluation.gates import ROUNDING, with_gates
+from etalon_reports.evaluation.references import References, part_key, parts
+from etalon_reports.evaluation.result import Alarm, Earlier, Result
+from etalon_reports.evaluation.sheet import AnswerSheet
+from etalon_reports.scoring.compare import LEVEL
+from etalon_reports.settings import Settings
+
+# A category that was found this often, and still has this many verbatims, must be found at least once.
+_SURELY_FOUND = 5
+
+
+def judge(
+    result: Result, sheet: AnswerSheet | None, references: References, settings: Settings
+) -> tuple[Result, bool]:
+    """The result with its comparison, alarms and gates, and whether it is the new best."""
+    alarms: list[Alarm] = []
+    compared, baseline, best = None, references.baseline, references.best
+    if baseline and (found := contrast(result, sheet, baseline)):
+        compared = comparison(found, baseline.earlier)
+        alarms += _below_baseline(found, baseline.earlier, settings.alarm_drop)
+    beats_best = True
+    if best and (found := contrast(result, sheet, best)):
+        move, difference = found.overall
+        beats_best = difference.change > 0
+        if move.fall > 0 and difference.p_value < LEVEL / references.earlier_records:
+            alarms.append(_alarm(move, "best", found.test, best.earlier))
+    alarms += _below_own_best(result, sheet, references, settings.alarm_drop)
+    alarms = sorted(_with_held(result, alarms, references.last_alarms), key=gravity, reverse=True)
+    judged = with_gates(replace(result, comparison=compared, alarms=tuple(alarms)), settings)
+    # A perfect score is more likely a copy of the answers than a model, and nothing could ever match it.
+    return judged, beats_best and not alarms and not result.findings.perfect
+
+
+def _below_baseline(compared: Contrast, baseline: Earlier, least_drop: float) -> Iterator[Alarm]:
+    overall, _ = compared.overall
+    if overall.clear and overall.fall > 0:
+        yield _alarm(overall, "baseline", compared.test, baseline)
+    for move in (*compared.categories, *compared.slices):
+        if _is_never_found(move):
+            yield _alarm(move, "baseline", "never_found", baseline)
+        elif move.clear and _is_far_down(move, least_drop):
+            yield _alarm(move, "baseline", compared.test, baseline)
+
+
+def _below_own_best(
+    result: Result, sheet: AnswerSheet | None, references: References, least_drop: float
+) -> Iterator[Alarm]:
+    if not (record := references.record):
+        return
+    now = {key: part for key, part in parts(result).items() if part.kind != "overall"}
+    of_kind = Counter(part.kind for part in now.values())
+
+    def is_clearly_down(move: Move) -> bool:
+        level = LEVEL / (references.earlier_records * of_kind[move.now.kind])
+        return _is_far_down(move, least_drop) and unpaired_p(move.now, move.before) < level
+
+    @cache
+    def under_todays_labels(number: int) -> dict[str, Move]:
+        compared = contrast(result, sheet, record(number))
+        return moves_by_key(result, compared) if compared else {}
+
+    tests = (
+        ("never_found", _is_never_found, references.most_found),
+        ("unpaired", is_clearly_down, references.own_bests),
+    )
+    for key, part in now.items():
+        for test, fires, bests in tests:
+            if key not in bests or not fires(move := Move(part, bests[key][0], clear=True)):
+                continue
+            # The best's figure may owe something to labels that have been corrected since.
+            number = bests[key][1]
+            if fires(move := under_todays_labels(number).get(key, move)):
+                yield _alarm(move, "best", test, record(number).earlier)  # type: ignore[arg-type]
+                break
+
+
+def _with_held(result: Result, alarms: list[Alarm], last: tuple[Alarm, ...]) -> list[Alarm]:
+    """An unpaired test is weak, so its alarm lasts until half of the fall is regained."""
+    now = parts(result)
+    by_test = {(part_key(result, alarm.kind, alarm.name), alarm.against): alarm for alarm in alarms}
+    for old in last:
+        key = part_key(result, old.kind, old.name)
+        if old.clears_at is None or key not in now:
+            continue
+        f1 = now[key].estimate.f1
+        clears_at = min(old.clears_at, (old.before + f1) / 2)
+        if again := by_test.get((key, old.against)):
+            by_test[key, old.against] = replace(again, clears_at=clears_at)
+        elif f1 < old.clears_at - ROUNDING:
+            by_test[key, old.against] = replace(old, now=f1, test="held", clears_at=clears_at)
+    return list(by_test.values())
+
+
+def _is_far_down(move: Move, least_drop: float) -> bool:
+    return move.fall > 0 and move.fall >= least_drop - ROUNDING
+
+
+def _is_never_found(move: Move) -> bool:
+    return move.before.found >= _SURELY_FOUND and move.now.total >= _SURELY_FOUND and not move.now.found
+
+
+def _alarm(
+    move: Move,
+    against: Literal["baseline", "best"],
+    test: Literal["paired", "unpaired", "never_found"],
+    earlier: Earlier,
+) -> Alarm:
+    before, now = move.before.estimate.f1, move.now.estimate.f1
+    clears_at = None if test == "paired" else (before + now) / 2
+    return Alarm(move.now.kind, move.now.name, against, before, now, test, earlier, clears_at)

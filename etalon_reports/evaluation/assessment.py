@@ -1,0 +1,99 @@
+"""The one assessment: alarms, gates and missing predictions in, a list of problems out.
+
+The verdict, the status, the mail, the index and the exit status only show that list.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
+
+from pydantic_core import to_jsonable_python
+
+from etalon_reports.evaluation.result import Alarm, Former, Gate, Result, is_incomplete
+
+Status = Literal["failed", "failed gate", "incomplete", "worse", "stale", "waiting", "OK", "retired"]
+WORST_FIRST: tuple[Status, ...] = get_args(Status)
+# These give exit status 1.
+FAILING: tuple[Status, ...] = ("failed", "failed gate")
+
+# More alarms than this on categories and slices are only counted. The reports list them all.
+_MOST_NAMED = 3
+# A fall of the whole is told before that of a part, unless the part fell this many times as far.
+_WHOLE_WEIGHS = 2
+
+
+@dataclass(frozen=True)
+class Message:
+    """Something to tell, as data. Each code has its sentence in templates/messages.txt."""
+
+    code: str
+    facts: dict[str, Any] = field(default_factory=dict)
+
+    @staticmethod
+    def of(code: str, /, **facts: object) -> "Message":
+        """Its facts are JSON values, so that a message reads the same once it is stored."""
+        return Message(code, to_jsonable_python(facts))
+
+
+@dataclass(frozen=True)
+class Problem:
+    status: Status
+    message: Message
+
+
+def assess(result: Result) -> tuple[Problem, ...]:
+    return find_problems(result.alarms, result.gates, result.data.missing_predictions, result.n)
+
+
+def find_problems(
+    alarms: Sequence[Alarm], gates: Sequence[Gate], missing: int, n: int
+) -> tuple[Problem, ...]:
+    """The cause comes first, and the gates that it fails after it."""
+    by_part: dict[object, list[Alarm]] = {}
+    for alarm in alarms:
+        by_part.setdefault((alarm.kind, alarm.name), []).append(alarm)
+    falls = [own for own in by_part.values() if own[0].kind != "overall"]
+    named = [*falls[:_MOST_NAMED], *(own for own in by_part.values() if own[0].kind == "overall")]
+    causes = [(gravity(own[0]), Problem("worse", _fall(own))) for own in named]
+    if is_incomplete(missing, n):
+        incomplete = Problem("incomplete", Message.of("incomplete", missing=missing, n=n))
+        causes.append((_WHOLE_WEIGHS * missing / n, incomplete))
+    problems = [problem for _, problem in sorted(causes, key=lambda cause: -cause[0])]
+    if more := Counter(own[0].kind for own in falls[_MOST_NAMED:]):
+        problems.append(
+            Problem("worse", Message.of("more_fell", categories=more["category"], slices=more["slice"]))
+        )
+    return (*problems, *(Problem("failed gate", _failed(gate)) for gate in gates if gate.passed is False))
+
+
+def what_changed(changed: Sequence[str], former: Former | None) -> Message | None:
+    """For an evaluation that follows a change of etalon, training file or settings."""
+    return Message.of("changed", changed=changed, former=former) if former else None
+
+
+def status_of(problems: Iterable[Problem]) -> Status:
+    return min((problem.status for problem in problems), key=WORST_FIRST.index, default="OK")
+
+
+def gravity(alarm: Alarm) -> float:
+    return (alarm.before - alarm.now) * (_WHOLE_WEIGHS if alarm.kind == "overall" else 1)
+
+
+def _fall(alarms: list[Alarm]) -> Message:
+    """One part's alarms, the gravest first. The second is told only if it is against other predictions."""
+    first, *others = alarms
+    also = next((alarm for alarm in others if alarm.earlier.name != first.earlier.name), None)
+    return Message.of("fell", alarm=first, also=also)
+
+
+def _failed(gate: Gate) -> Message:
+    lowest = gate.categories[0] if gate.categories else None
+    return Message.of(
+        "gate",
+        setting=gate.name,
+        value=gate.value,
+        limit=gate.limit,
+        category=lowest,
+        count=len(gate.categories),
+    )

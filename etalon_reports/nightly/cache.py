@@ -1,0 +1,66 @@
+"""What state/ keeps between nights to save work. All of it can be worked out again."""
+
+import datetime as dt
+from contextlib import suppress
+from typing import TypeVar
+
+from pydantic import Field, ValidationError
+
+from etalon_reports.archive.manifest import Frozen, Input
+from etalon_reports.evaluation.assessment import Message
+from etalon_reports.storage import Store
+
+
+class Seen(Frozen):
+    """A file in the users' folders."""
+
+    stamp: str
+    file: Input
+
+
+class Attempt(Frozen):
+    """A job that made no record. It is not tried again until its key differs."""
+
+    key: str
+    message: Message | None  # None: its files are erased
+    coverage: float | None = None  # set when the predictions are sound, but answer too little of this etalon
+    own_coverage: float = 0  # of the verbatims that are in no etalon on which they did score
+    unforeseen: bool = False  # tried again every night, as the fault may pass
+
+
+class ModelCache(Frozen):
+    fingerprint: str = ""  # of the files and settings that the last night saw
+    links: int = 0
+    head: str | None = None
+    began_at_link: int | None = None  # what the chain held before this cache is history, and not news
+    damage: Message | None = None  # what stopped the last night
+    files: dict[str, Seen] = Field(default_factory=dict)  # by path
+    tried: dict[str, Attempt] = Field(default_factory=dict)  # by job's slot
+    # Each series' newest predictions, which may be a repeat that has been pruned since.
+    latest: dict[str, Input] = Field(default_factory=dict)
+    # By etalon, for when the settings cannot be read.
+    recipients: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+
+
+class LastNight(Frozen):
+    at: dt.datetime | None = None
+    links: dict[str, int] = Field(default_factory=dict)  # the length of each model's chain
+    failures: tuple[tuple[str, str], ...] = ()  # (model, id)
+    crashes: dict[str, str] = Field(default_factory=dict)  # by model, the cause if it is known
+
+
+State = TypeVar("State", ModelCache, LastNight)
+
+
+def recall(store: Store, kind: type[State], model: str | None = None) -> State:
+    with suppress(ValidationError):
+        return kind.model_validate_json(store.read(_path(model)) or b"")
+    return kind()
+
+
+def remember(store: Store, state: ModelCache | LastNight, model: str | None = None) -> None:
+    store.replace(_path(model), state.model_dump_json().encode())
+
+
+def _path(model: str | None) -> str:
+    return "state/night.json" if model is None else f"state/models/{model}.json"

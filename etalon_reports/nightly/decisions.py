@@ -1,0 +1,95 @@
+"""`accept` and `void`: a person's word on a record, added to the chain."""
+
+from etalon_reports.archive.chain import Chain, archived_models
+from etalon_reports.archive.manifest import Acceptance, Record, Void
+from etalon_reports.archive.series import all_series
+from etalon_reports.archive.standing import decided
+from etalon_reports.errors import InputError
+from etalon_reports.nightly.lookup import pick
+from etalon_reports.nightly.survey import refresh_index, survey
+from etalon_reports.report.templating import render_template
+from etalon_reports.settings import stem
+from etalon_reports.storage import Store
+
+_LONGEST = {"by": 200, "reason": 2000}
+
+
+def accept(
+    store: Store, model: str, etalon: str | None = None, record: str | None = None, *, by: str, reason: str
+) -> str:
+    """Accept a series' newest record, and say how the series then stands. `record` must be that one."""
+    signed = _signed(by=by, reason=reason)
+    pick("model with records", model, dict.fromkeys(archived_models(store)))
+    while True:
+        chain = Chain(store, model)
+        standings = {s.series.name: s for s in survey(store).standings if s.model == model and s.record}
+        standing = pick("etalon", etalon if etalon in standings else etalon and stem(etalon), standings)
+        newest = standing.record
+        assert newest
+        if record and _folder_name(record) != _folder_name(newest.folder):
+            raise InputError(
+                f"The newest record of {standing.key} is {newest.folder}, not {record}. Read that one first."
+            )
+        link = Acceptance(
+            **chain.next_link(),
+            etalon=standing.series.name,
+            folder=newest.folder,
+            retires=standing.has_left,
+            **signed,
+        )
+        if chain.append(link):
+            return _account(store, link, newest)
+
+
+def void(store: Store, folder: str, *, by: str, reason: str) -> str:
+    """Void the record in `folder`, and say how its series then stands."""
+    signed = _signed(by=by, reason=reason)
+    chains = (Chain(store, model) for model in archived_models(store))
+    own = (
+        (chain, r)
+        for chain in chains
+        for r in chain.records
+        if _folder_name(r.folder) == _folder_name(folder)
+    )
+    if not (found := next(own, None)):
+        raise InputError(
+            f"The archive has no record in {folder}. `etalon-reports history` lists the folders."
+        )
+    chain, record = found
+    while True:
+        series = next((s for s in all_series(chain.links).values() if record in s.recorded), None)
+        voids = series.voids if series else {link.folder: link for link in chain.links if link.kind == "void"}
+        if earlier := voids.get(record.folder):
+            raise InputError(f"{record.folder} was already voided by {earlier.by}.")
+        etalon = series.name if series else record.etalon
+        link = Void(**chain.next_link(), etalon=etalon, folder=record.folder, **signed)
+        if chain.append(link):
+            return _account(store, link, record)
+
+
+def _signed(**given: str) -> dict[str, str]:
+    """Each on one line, as it is to stand in the archive."""
+    tidied = {name: " ".join(text.split()) for name, text in given.items()}
+    for name, text in tidied.items():
+        if not (0 < len(text) <= _LONGEST[name] and text.isprintable()):
+            raise InputError(f"Give `{name}` as plain text of 1 to {_LONGEST[name]:,} characters.")
+    return tidied
+
+
+def _folder_name(folder: str) -> str:
+    """A record's own name is unique, so any path to it serves."""
+    return folder.rstrip("/").rpartition("/")[2]
+
+
+def _account(store: Store, link: Acceptance | Void, record: Record) -> str:
+    found = refresh_index(store)
+    standings = [standing for standing in found.standings if standing.model == link.model]
+    counting = (other for standing in standings for other in standing.series.counted if link.kind == "void")
+    return render_template(
+        "archive/decision.txt",
+        decision=decided(link, record),
+        record=record,
+        others=[other for other in counting if other.predictions.arrival == record.predictions.arrival],
+        standings=[standing for standing in standings if standing.etalon == link.etalon],
+        where=store.where,
+    ).strip()

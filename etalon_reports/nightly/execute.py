@@ -1,0 +1,192 @@
+"""Carry out a model's plan: one job, one record."""
+
+import logging
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from etalon_reports.archive import clock
+from etalon_reports.archive.chain import Chain
+from etalon_reports.archive.copies import Copies
+from etalon_reports.archive.manifest import SHEET, Approval, Record, Rename
+from etalon_reports.archive.records import write_record
+from etalon_reports.archive.scorer import Scorer, setting_changes
+from etalon_reports.archive.series import Series, etalon_changed, trend
+from etalon_reports.archive.watch import Watcher
+from etalon_reports.errors import CoverageError, EtalonError, InputError
+from etalon_reports.evaluation.assessment import Message
+from etalon_reports.evaluation.result import File, Former, SeriesFacts
+from etalon_reports.nightly.cache import Attempt
+from etalon_reports.nightly.plan import Job, Note, Plan
+from etalon_reports.storage import Store
+
+if TYPE_CHECKING:
+    from etalon_reports.evaluation.loading import Inputs
+    from etalon_reports.evaluation.pipeline import Scored
+    from etalon_reports.evaluation.sheet import AnswerSheet
+
+log = logging.getLogger(__name__)
+
+_TREND_POINTS = 11
+
+
+@dataclass(frozen=True)
+class Executor:
+    """One model's archive, open for work."""
+
+    chain: Chain
+    copies: Copies
+    scorer: Scorer
+    watcher: Watcher
+
+    def carry_out(self, plan: Plan, tried: dict[str, Attempt]) -> tuple[Plan, list[Record]]:
+        """The plan that is left, and the new records. Jobs that make none are added to `tried`.
+
+        Each step is planned afresh, because another run may have extended the chain first.
+        """
+        written = []
+
+        def is_outdated(series: Series) -> bool:
+            return not self.watcher.watch(series, plan.settings[series.name]).report_agrees
+
+        while step := plan.next_step(tried, is_outdated):
+            if isinstance(step, Note):
+                self.note(step)
+            elif isinstance(outcome := self.run(step, beside=tuple(plan.inventory.etalons)), Attempt):
+                tried[step.slot] = outcome
+            elif outcome:
+                written.append(outcome)
+            if len(plan.links) != len(self.chain.links):
+                plan = replace(plan, links=list(self.chain.links))
+        return plan, written
+
+    def note(self, note: Note) -> None:
+        place = self.chain.next_link()
+        if note.former:
+            self.chain.append(Rename(**place, etalon=note.etalon, former=note.former))
+            return
+        if note.baseline and self.copies.has(note.baseline):
+            self.copies.archive(note.baseline)
+        self.chain.append(Approval(**place, etalon=note.etalon, baseline=note.baseline))
+
+    def run(
+        self, job: Job, *, beside: tuple[str, ...] = (), on_demand: bool = False
+    ) -> Record | Attempt | None:
+        """None if another run extended the chain first."""
+        from etalon_reports.evaluation.alarms import judge
+        from etalon_reports.evaluation.pipeline import measure
+        from etalon_reports.report import render
+
+        log.info("%s: scoring %s on %s", self.chain.model, job.predictions.name, job.inputs["etalon"].name)
+        if isinstance(scored := self._score(job), Attempt):
+            return scored
+        result, examples = measure(scored, job.predictions.date)
+        choice = self.watcher.choose(job.series, job.inputs, job.settings)
+        references, baseline, passed_over = self.watcher.references(choice, job.inputs, job.settings)
+        result, is_best = judge(result, scored.sheet, references, job.settings)
+        result = replace(
+            result,
+            files=(*result.files, *(File(role, file.name, file.sha256) for role, file in baseline.items())),
+            series=replace(
+                self._facts(job, scored.sheet, on_demand), not_compared=passed_over, is_best=is_best
+            ),
+        )
+        return write_record(
+            self.chain,
+            self.copies,
+            etalon=job.series.name,
+            inputs=job.inputs | baseline,
+            settings=job.settings,
+            result=result,
+            outputs=render(result, examples) | {SHEET: scored.sheet.to_bytes()},
+            basis=choice.basis,
+            beside=beside,
+        )
+
+    def _score(self, job: Job) -> "Scored | Attempt":
+        from etalon_reports.evaluation.pipeline import refuse_idle, score
+        from etalon_reports.inputs.columns import refuse_unused_options
+
+        if not all(map(self.copies.has, job.inputs.values())):
+            return Attempt(key=job.key, message=None)
+        # A fault of the store is raised here, so that whatever goes wrong below is the files' own.
+        self.copies.make_room()
+        for file in job.inputs.values():
+            self.copies.fetch(file)
+        newest, name, loaded = job.series.newest, job.predictions.name, None
+        on_new_etalon = bool(newest and etalon_changed(job.inputs, newest))
+        try:
+            refuse_idle(job.settings, one_file=False)
+            loaded = self.scorer.load(job.inputs, job.settings)
+            refuse_unused_options(list(loaded.tables.values()), job.settings)
+            # What older predictions lack of a changed etalon must not be counted as their misses.
+            return score(loaded, 1 if job.catching_up and on_new_etalon else job.settings.min_coverage)
+        except InputError as error:
+            attempt = Attempt(
+                key=job.key, message=Message.of("file_failed", file=name, text=in_a_store(error))
+            )
+            # With its own predictions on its own etalon, only the settings can be at fault.
+            if not isinstance(error, CoverageError) or (
+                job.series.record_of(job.predictions) and not on_new_etalon
+            ):
+                return attempt
+            own = self._own_coverage(job, loaded) if loaded and error.coverage else 0
+            return attempt.model_copy(update={"coverage": error.coverage, "own_coverage": own})
+        except EtalonError:
+            raise
+        except Exception as error:
+            message = Message.of("file_crashed", file=name, cause=place_of(error))
+            return Attempt(key=job.key, message=message, unforeseen=True)
+
+    def _own_coverage(self, job: Job, loaded: "Inputs") -> float:
+        """The share answered of the verbatims that are in no etalon on which the file did score."""
+        from etalon_reports.evaluation.pipeline import unseen
+
+        own = unseen(loaded)
+        for sheet in filter(None, map(self.scorer.sheet, job.holders)):
+            own = own & ~sheet.has(loaded.etalon.verbatims.keys)
+        return float(loaded.predictions.answered[own].mean()) if own.any() else 0
+
+    def _facts(self, job: Job, sheet: "AnswerSheet", on_demand: bool) -> SeriesFacts:
+        from etalon_reports.evaluation.sheet import label_changes
+
+        earlier, pin = job.series.before(job.predictions), job.series.pin()
+        last = job.series.record_of(job.predictions) or (earlier[-1] if earlier else None)
+        changed, former = job.changes_since(last) if last else (), None
+        # A new model brings its own training file, which is no change of the test.
+        if last and changed and ({"etalon", "settings"} & set(changed) or "predictions" not in changed):
+            old = self.scorer.sheet(last) if "etalon" in changed else None
+            labels = label_changes(sheet, old) if old and old.keyed_by == sheet.keyed_by else ()
+            former = Former(last.figures.weighted_f1, setting_changes(last, job.settings), *labels)
+        return SeriesFacts(
+            trend=() if on_demand else trend(earlier[-_TREND_POINTS:]),
+            changed=changed,
+            on_demand=on_demand,
+            pinned=bool(pin and pin.file.sha256 == job.predictions.sha256),
+            former=former,
+            made_on=clock.today(),
+        )
+
+
+@contextmanager
+def open_model(store: Store, model: str) -> Iterator[Executor]:
+    with Copies(store) as copies, Scorer(copies) as scorer:
+        yield Executor(Chain(store, model), copies, scorer, Watcher(scorer, model))
+
+
+def place_of(error: BaseException) -> str:
+    """Another library's message might quote a verbatim, so only the place is told."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} in {frame.filename}, line {frame.lineno}."
+
+
+def in_a_store(error: InputError) -> str:
+    import re
+
+    from etalon_reports.settings import Settings
+
+    options = (option.replace("-", "_") for option in re.findall(r"(?<!\S)--([a-z0-9-]+)", str(error)))
+    settings = [option for option in dict.fromkeys(options) if option in Settings.model_fields]
+    return f"{error} In settings.toml, that is {' or '.join(settings)}." if settings else str(error)

@@ -1,0 +1,127 @@
+"""Where one model's series stand, from the archive, the folders, the settings and the calendar."""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from etalon_reports.archive import clock
+from etalon_reports.archive.chain import DamageError
+from etalon_reports.archive.manifest import Input
+from etalon_reports.archive.series import Series
+from etalon_reports.archive.standing import Standing
+from etalon_reports.evaluation.assessment import Message, Problem
+from etalon_reports.nightly import folders
+from etalon_reports.nightly.cache import ModelCache, recall
+from etalon_reports.nightly.config import Config
+from etalon_reports.nightly.execute import open_model
+from etalon_reports.nightly.failures import failures, lasting, latest_predictions
+from etalon_reports.nightly.headings import named_categories
+from etalon_reports.nightly.inventory import Inventory, take_inventory
+from etalon_reports.nightly.plan import Plan
+from etalon_reports.storage import Store
+
+
+@dataclass
+class Model:
+    """All that its standings are worked out from."""
+
+    plan: Plan
+    cache: ModelCache
+    present: bool  # its folder is in the store
+    faults: list[Message]  # each fails all of its series
+    head: str | None = None
+    judged: dict[str, tuple[Problem, ...]] = field(default_factory=dict)  # each series' newest record's
+    categories: Collection[str] = ()  # all that it has had, if a target asks
+
+    @property
+    def etalons(self) -> set[str]:
+        """All that it has had."""
+        return {name for series in self.plan.series.values() for name in series.names}
+
+
+def read_model(store: Store, name: str, *, present: bool, save_caches: bool) -> Model:
+    config, cache = Config(store, name), recall(store, ModelCache, name)
+    plan = Plan(Inventory(f"models/{name}", cache.files), [], config)
+    model = Model(plan, cache, present, [*config.problems, *filter(None, [cache.damage])] if present else [])
+    try:
+        with open_model(store, name) as archive:
+            chain, watcher = archive.chain, archive.watcher
+            # A file that cannot be read has failed the model's task too. Then the last inventory serves.
+            with suppress(FileNotFoundError, PermissionError):
+                listing = folders.list_model(store, config)
+                plan = replace(plan, inventory=take_inventory(listing, cache, chain, archive.copies))
+            model.plan = plan = replace(plan, links=chain.links)
+            model.head = chain.head
+            for series in () if config.problems else plan.series.values():
+                model.judged[series.name] = watcher.watch(series, plan.settings[series.name]).problems
+            if any(map(named_categories, config.files.values())):
+                model.categories = watcher.categories(chain.records)
+            if save_caches:
+                chain.save_summary()
+                watcher.save()
+    except DamageError as error:
+        model.faults.append(Message.of("error", text=str(error)))
+    return model
+
+
+def standings(model: Model, history: int) -> Iterator[Standing]:
+    plan, cache, config = model.plan, model.cache, model.plan.config
+    failed, latest = failures(plan, cache), latest_predictions(plan, cache)
+    unscored = {job.series.name for job in plan.jobs() if job.is_due(cache.tried)}
+    for series in _shown(model, has_failures=bool(model.faults or failed[""])):
+        own = [*lasting(model.faults), *failed.get(series.name, failed[""])]
+        if series.name in unscored and not cache.fingerprint and not own:
+            own = lasting([Message.of("unscored")])
+        problems = [Problem("failed", failure.message) for failure in own if failure.current]
+        silences = _silences(model, series, latest.get(series.name))
+        silences = (problem for problem in silences if not (problems and problem.status == "waiting"))
+        problems = [*problems, *model.judged.get(series.name, ()), *silences]
+        recipients = config.recipients(series.names)
+        if config.problems or not model.present:
+            recipients += cache.recipients.get(series.name, cache.recipients.get("", ()))
+        retired = _is_retired(plan, series)
+        yield Standing(
+            model=config.model,
+            series=series,
+            problems=() if retired else tuple(problems),
+            failures=() if retired else tuple(own),
+            settings=config.settings(series.names),
+            recipients=tuple(dict.fromkeys(recipients)),
+            head=model.head,
+            history=history,
+            unscored=series.name in unscored,
+            has_left=series.name not in plan.inventory.etalons,
+        )
+
+
+def _shown(model: Model, *, has_failures: bool) -> list[Series]:
+    """The series that have a standing: with an etalon, a record, or a table in the model's settings."""
+    plan = model.plan
+    shown = [
+        series for name, series in plan.series.items() if name in plan.inventory.etalons or series.newest
+    ]
+    shown += [Series([name]) for name in plan.config.own_tables if name not in model.etalons]
+    # What is wrong with a model must be told, even if it has no series.
+    if all(_is_retired(plan, series) for series in shown) and (has_failures or (model.present and not shown)):
+        shown.append(Series([""]))
+    return shown
+
+
+def _is_retired(plan: Plan, series: Series) -> bool:
+    return series.is_retired and series.name not in plan.inventory.etalons
+
+
+def _silences(model: Model, series: Series, latest: Input | None) -> Iterator[Problem]:
+    """Why the series has no figure, or none that is up to date."""
+    plan, name = model.plan, series.name
+    has_etalon = name in plan.inventory.etalons
+    if latest is None:
+        yield Problem("waiting", Message.of("uncovered" if has_etalon else "no_etalon", etalon=name))
+    elif not has_etalon:
+        gone = None if model.present else plan.config.model
+        yield Problem("stale", Message.of("left", etalon=name, model=gone))
+    else:
+        if (days := (clock.today() - latest.day).days) > plan.settings[name].stale_after_days:
+            yield Problem("stale", Message.of("stale", days=days, last=latest.day))
+        if plan.is_behind(series):
+            yield Problem("waiting", Message.of("outdated"))

@@ -1,0 +1,89 @@
+"""Where every series of a store stands. Nothing is scored."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from etalon_reports.archive.chain import archived_models
+from etalon_reports.archive.index import write_index
+from etalon_reports.archive.manifest import Manifest
+from etalon_reports.archive.standing import Standing, tally, worst_first
+from etalon_reports.errors import InputError
+from etalon_reports.evaluation.assessment import Message
+from etalon_reports.nightly import folders
+from etalon_reports.nightly.cache import LastNight, recall
+from etalon_reports.nightly.config import STORE_FILE
+from etalon_reports.nightly.headings import misspelt
+from etalon_reports.nightly.status import read_model, standings
+from etalon_reports.report.templating import render_template, word
+from etalon_reports.storage import Store
+
+
+@dataclass(frozen=True)
+class Survey:
+    store: Store
+    standings: list[Standing]  # the worst first
+    retired: list[Standing]
+    links: dict[str, list[Manifest]]  # by model
+    history: dict[str, int]  # by model, how many links are from before the last night's end
+    last_night: LastNight
+
+    def account(self) -> str:
+        return render_template(
+            "archive/status.txt",
+            standings=self.standings,
+            tally=tally(self.standings),
+            last_night=Message.of("last_night", at=self.last_night.at),
+            where=self.store.where,
+        ).strip()
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "model": each.model,
+                "etalon": each.etalon,
+                "status": each.status,
+                "reasons": list(map(word, each.reasons)),
+                "folder": each.record and each.record.folder,
+                "unscored": each.unscored,
+                "last_night": self.last_night.at and self.last_night.at.isoformat(timespec="seconds"),
+            }
+            for each in self.standings
+        ]
+
+
+def survey(store: Store, crashes: Mapping[str, str] | None = None, *, save_caches: bool = False) -> Survey:
+    """`crashes` are the models whose task died, with the cause: by default, the last night's."""
+    last, present = recall(store, LastNight), folders.models(store)
+    crashes = last.crashes if crashes is None else crashes
+    names = sorted({*present, *archived_models(store), *crashes})
+    if not names:
+        raise InputError(f"The store {store.where()} has no model. Add a folder for each under models/.")
+    models = {
+        name: read_model(store, name, present=name in present, save_caches=save_caches) for name in names
+    }
+    for name, cause in crashes.items():
+        models[name].faults.append(Message.of("crashed", cause=cause))
+    for model in map(models.__getitem__, present):
+        for path, file in model.plan.config.files.items():
+            scope = models.values() if path == STORE_FILE else [model]
+            etalons = {name for each in scope for name in each.etalons}
+            model.faults += misspelt(
+                path, file, etalons, {name for each in scope for name in each.categories}
+            )
+    history = {name: last.links.get(name, model.cache.began_at_link or 0) for name, model in models.items()}
+    every = worst_first(each for name, model in models.items() for each in standings(model, history[name]))
+    return Survey(
+        store,
+        standings=[each for each in every if not each.is_retired],
+        retired=[each for each in every if each.is_retired],
+        links={name: list(model.plan.links) for name, model in models.items()},
+        history=history,
+        last_night=last,
+    )
+
+
+def refresh_index(store: Store, crashes: Mapping[str, str] | None = None) -> Survey:
+    found = survey(store, crashes, save_caches=True)
+    write_index(store, found.standings, found.links)
+    return found
