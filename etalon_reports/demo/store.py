@@ -34,11 +34,21 @@ multi_topic = true
 threshold = 0.5
 categories_count = 3
 
+[categories.Returns]
+min_recall = 0.8
+
+[categories.Price]
+min_precision = 0.8
+
+[categories.Website]
+min_f1 = 0.8
+
 [etalons.feedback]
 title = "Shop feedback by topic (synthetic)"
 """,
 }
-SENTIMENT_VERSIONS = [Version(28, 2.5), Version(21, 2.6), Version(14, 3.1), Version(7, 3.1), Version(0, 3.8)]
+# Each is a little weaker than the last, so that only the best shows the slide.
+SENTIMENT_VERSIONS = [Version(7 * (5 - week), round(3.5 - 0.07 * week, 2)) for week in range(6)]
 TOPIC_VERSIONS = [
     Version(21, 5.2),
     Version(14, 5.6),

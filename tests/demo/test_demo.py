@@ -1,11 +1,10 @@
 import datetime as dt
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
+from etalon_reports import history, nightly
 from etalon_reports.demo import write_demo
 from etalon_reports.errors import InputError
 
@@ -37,18 +36,23 @@ def test_a_file_is_no_place_for_the_demo(tmp_path):
         write_demo(str(tmp_path / "file"))
 
 
-def test_the_first_night_succeeds_with_one_model_better_and_one_worse(tmp_path):
-    def command(*arguments):
-        return subprocess.check_output([Path(sys.executable).with_name("etalon-reports"), *arguments])
-
+def test_the_first_night_shows_a_slide_and_a_missed_target(tmp_path):
     write_demo(str(tmp_path))
-    command("run", tmp_path)
-    newest = {
-        record["model"]: json.loads((tmp_path / record["folder"] / "result.json").read_bytes())
-        for record in json.loads(command("history", tmp_path, "--json"))
-    }
-    verdicts = {model: result["comparison"]["verdict"] for model, result in newest.items()}
-    assert verdicts == {"sentiment": "better", "topics": "worse"}
-    assert newest["topics"]["findings"]["fix_first"][0]["name"] == "Returns"
-    assert all("synthetic" in result["etalon_title"] for result in newest.values())
+    night = nightly.run(nightly.Store(tmp_path))
+    assert [(each.model, each.status) for each in night.standings] == [
+        ("topics", "failed gate"),
+        ("sentiment", "worse"),
+    ]
+    topics, sentiment = (
+        json.loads((tmp_path / each.record.folder / "result.json").read_bytes()) for each in night.standings
+    )
+    assert set(history(tmp_path, "sentiment")["verdict"].dropna()) == {"no_clear_change"}
+    assert [(alarm["kind"], alarm["against"]) for alarm in sentiment["alarms"]] == [("overall", "best")]
+    assert [(target["met"], target["proven"]) for target in topics["targets"]] == [
+        (False, False),
+        (True, True),
+        (True, False),
+    ]
+    assert topics["alarms"][0]["name"] == topics["findings"]["fix_first"][0]["name"] == "Returns"
+    assert all("synthetic" in result["etalon_title"] for result in (topics, sentiment))
     assert len(list(tmp_path.glob("outbox/*.eml"))) == 1

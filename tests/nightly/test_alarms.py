@@ -183,7 +183,6 @@ def test_equally_good_versions_seldom_raise_an_alarm(scene, rows):
 def test_fresh_samples_are_one_series_compared_unpaired(scene, text):
     shutil.rmtree(scene.path("models/shop/etalons"))
     nights = []
-    # 76% is still clearly down, and 83% is not, but half of the fall is regained only from 77.5%.
     for week, right in enumerate((0.9, 0.89, 0.66, 0.76, 0.88)):
         scene.write(
             f"models/shop/samples/{scene.today}.csv", side_by_side(four(600, week), right, week, text)
@@ -198,11 +197,12 @@ def test_fresh_samples_are_one_series_compared_unpaired(scene, text):
 
 def test_an_unpaired_alarm_lasts_until_half_of_the_fall_is_regained(scene):
     nights = []
-    for week, (n, right) in enumerate(((600, 0.9), (600, 0.7), (20, 0.8), (20, 0.6), (20, 0.8))):
+    for week, (n, right) in enumerate(((600, 0.9), (600, 0.7), (16, 0.75), (40, 0.7), (40, 0.9))):
         content = side_by_side(four(n, week), right, week)
         scene.write(f"models/shop/samples/{scene.today}.csv", content)
         nights.append(statuses(scene.run())["shop/samples"])
-    assert nights[:2] == ["OK", "worse"] and nights[3] == "worse" and nights[4] == "OK"
+    assert nights == ["OK", "worse", "worse", "worse", "OK"]
+    assert {alarm["test"] for alarm in scene.result(2)["alarms"] if alarm["kind"] == "overall"} == {"held"}
 
 
 @pytest.mark.parametrize("match", ["text", "row"])
@@ -257,6 +257,7 @@ def test_a_shared_file_that_is_cut_short_fails_the_other_series(scene, other, co
 
 @pytest.mark.parametrize("same_night", [False, True])
 def test_a_file_stamped_in_the_future_hides_nothing(scene, same_night):
+    scene.settings("settle_seconds = 0")
     scene.predict(C, "good.csv")
     ahead = (scene.now() + dt.timedelta(400)).timestamp()
     os.utime(scene.path("models/shop/predictions/good.csv"), (ahead, ahead))
@@ -451,8 +452,9 @@ def test_a_late_file_that_changes_the_alarms_has_the_newest_scored_again(scene):
 
 
 def test_a_perfect_score_never_becomes_the_best(scene):
-    scene.night(0)
-    assert scene.result()["series"]["is_best"] is False
+    scene.night(C)
+    scene.night(table(reversed(verbatims())))
+    assert [scene.result(index)["series"]["is_best"] for index in (0, 1)] == [True, False]
 
 
 def test_the_best_survives_an_erasure(scene, rows):

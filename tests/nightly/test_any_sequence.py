@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from etalon_reports import nightly
+from etalon_reports.nightly.folders import date_in
 from tests.nightly.scene import BROKEN, Scene, answers, table, verbatims
 
 SIGNED = {"by": "Ann", "reason": "Checked"}
@@ -24,7 +25,7 @@ HARMFUL = "threshold = 0.99"
 @dataclass(eq=False)
 class Version:
     wrong: int
-    name: str
+    file: tuple[str, str]  # its date and name
     accepted: bool = False
 
 
@@ -65,16 +66,11 @@ class Store(RuleBasedStateMachine):
         self.made += 1
         lines = (f"{text},{category},0.{500 + self.made}\n" for text, category in answers(wrong))
         self.scene.predict(("TEXT,CATEGORY,SCORE\n" + "".join(lines)).encode(), name)
-        return Version(wrong, name)
+        return Version(wrong, (str(date_in(name) or self.scene.today), name))
 
     def folders(self, version):
         rows = [row for row in self.scene.history() if not row["voided"]]
-        dates = sorted({(row["date"], row["predictions"]) for row in rows})
-        return [
-            row["folder"]
-            for row in rows
-            if (row["date"], row["predictions"]) == dates[self.versions.index(version)]
-        ]
+        return [row["folder"] for row in rows if (row["date"], row["predictions"]) == version.file]
 
     @rule(wrong=LEVELS, overwrite=st.booleans())
     def arrive(self, wrong, overwrite):
@@ -130,12 +126,8 @@ class Store(RuleBasedStateMachine):
     @rule(data=st.data())
     def void(self, data):
         version = data.draw(st.sampled_from(self.versions[:-1]))
-        while folders := [f for f in self.folders(version)]:
+        while folders := self.folders(version):
             nightly.void(self.scene.store, folders[-1], **SIGNED)
-            if len({(r["date"], r["predictions"]) for r in self.scene.history() if not r["voided"]}) < len(
-                self.versions
-            ):
-                break
         self.versions.remove(version)
 
     @rule()
@@ -173,8 +165,8 @@ class Store(RuleBasedStateMachine):
 
 TestStore = Store.TestCase
 TestStore.settings = settings(
-    max_examples=25,
-    stateful_step_count=14,
+    max_examples=40,
+    stateful_step_count=20,
     derandomize=True,
     deadline=None,
     database=None,

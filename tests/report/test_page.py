@@ -70,7 +70,7 @@ def test_multi_topic_has_a_matrix_for_each_category(topics):
 def test_the_headline_tells_a_change():
     assert headline(compared(range(40), range(20))) == (
         "Worse. Weighted F1 fell from 90.0% to 80.0% against the baseline, baseline (DataFrame). "
-        "That is more than chance explains. 0 verbatims were fixed and 20 broken."
+        "The overall fall is more than chance explains. 0 verbatims were fixed and 20 broken."
     )
     assert headline(compared(range(20), range(40))).startswith("Better than the baseline.")
     assert "1 verbatim was fixed" in headline(compared(range(19), range(20)))
