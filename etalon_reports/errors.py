@@ -1,4 +1,8 @@
-"""The errors that a user can put right. Their messages never hold a verbatim's text."""
+"""The errors that a user can put right. Their messages never hold a verbatim's text or a secret."""
+
+import re
+from collections.abc import Iterable
+from urllib.parse import unquote
 
 
 class EtalonError(Exception):
@@ -23,3 +27,38 @@ class BaselineError(InputError):
 
 class SetupError(EtalonError):
     """The machine lacks something, such as Pango or an optional package."""
+
+
+class StoreError(OSError):
+    """The store's disk or server failed. Trying again later may help, so it is no EtalonError."""
+
+
+# A password may hold an unescaped / or @, so it runs to the last @. Digits after the colon are a port.
+_LOGIN = re.compile(r"(?<=://)(?:[^/:]*:(?!\d+/).*|[^/]*)@")
+_URL = re.compile(r"(\w+://)(?:[^\s/]*@)?([^\s/?\"']*)[^\s\"']*")
+
+
+def public_url(location: str) -> str:
+    """`location` without its login and its query, either of which may be a secret."""
+    if "://" not in location:
+        return location
+    before_query = location.partition("?")[0]
+    login = _LOGIN.search(location)
+    return before_query[: login.start()] + before_query[login.end() :] if login else before_query
+
+
+def public_reason(error: BaseException, location: str) -> str:
+    """What went wrong at `location`, as one line. Libraries quote URLs, so only their hosts are kept."""
+    text = getattr(error, "strerror", None) or str(error) or type(error).__name__
+    if "://" in location:
+        login = _LOGIN.search(location)
+        secrets = [location.partition("?")[2], *re.split("[:/@]", login[0] if login else "")]
+        text = without(_URL.sub(r"\1\2", text), [*secrets, *map(unquote, secrets)])
+    return " ".join(text.split()).rstrip(".")
+
+
+def without(text: str, secrets: Iterable[str]) -> str:
+    """`text` with stars in place of each secret."""
+    for secret in sorted(filter(None, secrets), key=len, reverse=True):
+        text = text.replace(secret, "***")
+    return text

@@ -9,15 +9,28 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
-from etalon_reports.errors import InputError, SetupError
+from etalon_reports.errors import InputError, SetupError, StoreError, public_reason, public_url
+
+T = TypeVar("T")
 
 _BLOCK = 2**20
+_PROBE = "state/probe.txt"
+# These concern one file, and callers tell them apart. Any other fault is the whole store's.
+_FILE_ERRORS = (FileNotFoundError, NotADirectoryError, IsADirectoryError, PermissionError)
+
+# docs/services.md states the times that follow from these.
+_TRIES = 3
+_SILENCE_SECONDS = 15
+_GIVE_UP_SECONDS = 60
+_SLOWEST_UPLOAD = 100_000  # bytes a second
 
 
 @dataclass(frozen=True)
@@ -31,29 +44,57 @@ class Entry:
     stamp: str  # changes whenever the content does, and costs no download; empty for a broken link
 
 
+def open_url(location: str, options: dict[str, Any]) -> tuple[Any, str]:
+    """fsspec's file system for a folder or a URL, and the path in it. S3 is not waited for long."""
+    from fsspec.core import url_to_fs
+
+    if not location.startswith(("s3://", "s3a://")):
+        return url_to_fs(location, **options)
+    if re.match(r"\w+://(?!arn:)[^/]*[:@]", location):
+        raise InputError(
+            "An S3 URL cannot hold credentials. Put them in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
+        )
+    limits = {"read_timeout": _SILENCE_SECONDS, "retries": {"total_max_attempts": _TRIES}}
+    system, path = url_to_fs(
+        location, **options | {"config_kwargs": limits | options.get("config_kwargs", {})}
+    )
+    system.retries = 1  # s3fs would multiply botocore's tries by 25
+    return system, path
+
+
 class Store:
     def __init__(self, location: str | Path, options: dict[str, Any] | None = None) -> None:
-        from fsspec.core import url_to_fs
-
         self.location, self.options = str(location), options or {}
-        shown = re.sub(r"://.*@", "://", self.location)
+        self._stalled_until = 0.0
+        shown = public_url(self.location)
         if not self.location.strip():
             raise InputError("No store is named. Give a folder or a URL such as s3://bucket/etalon.")
+        if self.location.startswith(("sftp://", "ssh://")):
+            raise InputError(
+                f"The store {shown} is on SFTP, where a file cannot be written in one step. Use a folder or S3."
+            )
         try:
             # A cached listing would hide what another run has just written.
-            self._fs, root = url_to_fs(self.location, **{**self.options, "use_listings_cache": False})
+            self._fs, root = open_url(self.location, self.options | {"use_listings_cache": False})
+        except InputError:
+            raise
         except ImportError as error:
             raise SetupError(f"The store {shown} needs a package that is missing. {error}.") from None
         except ValueError:
             raise InputError(f"The store {shown} is neither a folder nor a URL that fsspec knows.") from None
+        except Exception as error:  # some file systems connect at once, each with errors of its own
+            reason = public_reason(error, self.location)
+            raise StoreError(f"The store {shown} cannot be reached: {reason}.") from None
         self._root = root.rstrip("/")
         self.is_local = "file" in self._fs.protocol
         self._is_s3 = "s3" in self._fs.protocol
         try:
-            found = {entry.name for entry in self.list("")}
-        except Exception as error:  # botocore's errors share no base class with the others
-            raise OSError(f"The store {shown} cannot be reached: {error}") from error
-        if not found & {"models", "archive"}:
+            names = [info["name"] for info in self._listing("")]
+        except OSError as error:
+            raise StoreError(f"The store {shown} cannot be reached: {error.strerror}.") from None
+        if self._is_s3 and f"{self._root}/" in names and self.exists("/models"):
+            raise _doubled_slash(shown.rstrip("/"))
+        if not {name.rstrip("/").rpartition("/")[2] for name in names} & {"models", "archive"}:
             raise InputError(
                 f"The store {shown} does not exist, or has no models/ folder. Check the name; "
                 "`etalon-reports demo FOLDER` writes an example."
@@ -64,23 +105,41 @@ class Store:
 
     def where(self, path: str = "") -> str:
         """The full path or URL, for people. It holds no credentials."""
-        return self._full(path) if self.is_local else self._fs.unstrip_protocol(self._full(path))
+        if self.is_local:
+            return self._full(path)
+        return public_url(self._fs.unstrip_protocol(self._root)) + self._full(path).removeprefix(self._root)
+
+    def check_writable(self) -> None:
+        """Raise StoreError if nothing can be written, and SetupError if `create` would overwrite.
+
+        The probe's file stays, so that every later check is one refused write.
+        """
+        content = b"etalon-reports checks with this file that the store never overwrites by mistake.\n"
+        try:
+            overwrites = self.create(_PROBE, content) and self.create(_PROBE, content)
+        except OSError as error:
+            raise StoreError(f"The store {self.where()} cannot be written to: {error.strerror}.") from None
+        if overwrites:
+            raise SetupError(
+                f"The store {self.where()} ignores conditional writes (If-None-Match), so two runs at once "
+                "would damage its archive. Upgrade its server, or use another."
+            )
 
     def list(self, folder: str) -> list[Entry]:
         """What lies directly in `folder`, by name; nothing if there is no such folder."""
-        full = self._full(folder)
-        try:
-            found = self._fs.ls(full, detail=True)
-        except (FileNotFoundError, NotADirectoryError):
-            return []
-        # A file lists itself, and so does a folder that S3's console made.
-        entries = [self._entry(folder, info) for info in found if info["name"].rstrip("/") != full]
+        full, entries = self._full(folder), []
+        for info in self._listing(folder):
+            if self._is_s3 and (info["name"], info["type"]) == (f"{full}/", "directory"):
+                raise _doubled_slash(folder)
+            # A file lists itself, and so does a folder that S3's console made.
+            if info["name"].rstrip("/") != full:
+                entries.append(self._call("read", folder, partial(self._entry, folder, info)))
         return sorted(entries, key=lambda entry: entry.name)
 
     def exists(self, path: str) -> bool:
         # fsspec's own exists() takes any error for "no".
         try:
-            self._fs.info(self._full(path))
+            self._call("read", path, lambda: self._fs.info(self._full(path)))
         except (FileNotFoundError, NotADirectoryError):
             return False
         return True
@@ -90,15 +149,15 @@ class Store:
         # s3fs would otherwise spend a request on asking for the size.
         extra = {"max_concurrency": 1} if self._is_s3 else {}
         try:
-            return self._fs.cat_file(self._full(path), **extra)
+            return self._call("read", path, lambda: self._fs.cat_file(self._full(path), **extra))
         except (FileNotFoundError, NotADirectoryError):
             return None
 
     def hash(self, path: str, copy: IO[bytes] | None = None) -> str:
         """The SHA-256 of a file of any size. `copy` gets the very bytes that were hashed."""
         digest = hashlib.sha256()
-        with self._fs.open(self._full(path), "rb") as source:
-            while block := source.read(_BLOCK):
+        with self._call("read", path, lambda: self._fs.open(self._full(path), "rb")) as source:
+            while block := self._call("read", path, lambda: source.read(_BLOCK)):
                 digest.update(block)
                 if copy:
                     copy.write(block)
@@ -106,31 +165,23 @@ class Store:
 
     def create(self, path: str, content: bytes | Path) -> bool:
         """Write a file unless it exists, and say whether this call wrote it."""
-        try:
-            self._write(path, content, "create")
-        except FileExistsError:
-            return False
-        except OSError:
-            # S3 answers a race with 409, and some servers with a 412 that s3fs does not know.
-            if not self.exists(path):
-                raise
-            return False
-        return True
+        return self._call("written", path, lambda: self._create(path, content))
 
     def replace(self, path: str, content: bytes) -> None:
-        self._write(path, content, "overwrite")
+        self._call("written", path, lambda: self._write(path, content, "overwrite"))
 
     def move(self, path: str, target: str) -> None:
+        old, new = self._full(path), self._full(target)
         if self.is_local:
-            os.makedirs(os.path.dirname(self._full(target)), exist_ok=True)
-            os.replace(self._full(path), self._full(target))
+            self._call("moved", path, lambda: os.makedirs(os.path.dirname(new), exist_ok=True))
+            self._call("moved", path, lambda: os.replace(old, new))
         else:
-            self._fs.cp_file(self._full(path), self._full(target))
+            self._call("moved", path, lambda: self._fs.cp_file(old, new))
             self.delete(path)
 
     def delete(self, path: str) -> None:
         with suppress(FileNotFoundError):
-            self._fs.rm_file(self._full(path))
+            self._call("deleted", path, lambda: self._fs.rm_file(self._full(path)))
 
     def delete_folder(self, folder: str) -> None:
         """Delete a folder that holds only files."""
@@ -139,6 +190,34 @@ class Store:
         if self.is_local:
             with suppress(OSError):  # another run is writing there, and will clear it itself
                 os.rmdir(self._full(folder))
+
+    def _call(self, verb: str, path: str, operation: Callable[[], T]) -> T:
+        """The result of `operation`. Its error becomes one line that names `path` and holds no secret."""
+        kind: type[OSError] = StoreError
+        reason = "its server does not answer"
+        # A stalled server is waited for once, and not again by each step that tidies up.
+        if time.monotonic() >= self._stalled_until:
+            try:
+                return _with_retries(operation)
+            except InputError:
+                raise
+            except _FILE_ERRORS as error:
+                kind = type(error)
+                reason = "no such file" if kind is FileNotFoundError else public_reason(error, self.location)
+            except Exception as error:  # the file systems' errors share no base class
+                if _is_caused_by(error, TimeoutError):
+                    self._stalled_until = time.monotonic() + _GIVE_UP_SECONDS
+                else:
+                    reason = public_reason(error, self.location)
+        failure = kind(f"{self.where(path)} cannot be {verb}: {reason}.")
+        failure.strerror = reason
+        raise failure
+
+    def _listing(self, folder: str) -> Sequence[dict[str, Any]]:
+        try:
+            return self._call("read", folder, lambda: self._fs.ls(self._full(folder), detail=True))
+        except (FileNotFoundError, NotADirectoryError):
+            return []
 
     def _full(self, path: str) -> str:
         if ".." in path.split("/"):
@@ -156,29 +235,85 @@ class Store:
             info = self._fs.info(info["name"])
         if info["type"] == "directory":
             return Entry(name, path, True, never, "")
-        time = info.get("mtime", info.get("LastModified"))
-        time = self._fs.modified(info["name"]) if time is None else time
-        time = time if isinstance(time, dt.datetime) else dt.datetime.fromtimestamp(time, dt.UTC)
+        when = info.get("mtime", info.get("LastModified"))
+        when = self._fs.modified(info["name"]) if when is None else when
+        when = when if isinstance(when, dt.datetime) else dt.datetime.fromtimestamp(when, dt.UTC)
         # "created" is the inode's change time, which moves even when a copy keeps the old mtime.
-        version = info.get("ETag") or f"{time.timestamp()} {info.get('created')} {info.get('ino')}"
-        return Entry(name, path, False, time.astimezone(dt.UTC), f"{info['size']} {version}")
+        version = info.get("ETag") or f"{when.timestamp()} {info.get('created')} {info.get('ino')}"
+        return Entry(name, path, False, when.astimezone(dt.UTC), f"{info['size']} {version}")
+
+    def _create(self, path: str, content: bytes | Path) -> bool:
+        try:
+            self._write(path, content, "create")
+        except OSError as error:
+            # s3fs knows only Amazon's wording of "it exists". Other servers give the bare status.
+            if isinstance(error, FileExistsError) or _s3_status(error) in (304, 412):
+                return False
+            raise
+        return True
 
     def _write(self, path: str, content: bytes | Path, mode: str) -> None:
         full = self._full(path)
         if self.is_local:
             _write_locally(Path(full), content, os.link if mode == "create" else os.replace)
-            return
-        kind = mimetypes.guess_type(path)[0] or "application/octet-stream"
-        # Without a type, a browser would download a report rather than show it. Each part in flight is 50 MB.
-        extra = {"ContentType": kind, "max_concurrency": 2} if self._is_s3 else {}
-        if isinstance(content, Path):
-            self._fs.put_file(str(content), full, mode=mode, **extra)
+        elif isinstance(content, Path):
+            self._fs.put_file(
+                str(content), full, mode=mode, **self._upload_options(path, content.stat().st_size)
+            )
         else:
-            self._fs.pipe_file(full, content, mode=mode, **extra)
+            self._fs.pipe_file(full, content, mode=mode, **self._upload_options(path, len(content)))
+
+    def _upload_options(self, path: str, size: int) -> dict[str, Any]:
+        # Without a type, a browser would download a report rather than show it.
+        kind = mimetypes.guess_type(path)[0] or "application/octet-stream"
+        if self._is_s3:
+            # Each part in flight is 50 MB. botocore has no time limit on sending.
+            seconds = _GIVE_UP_SECONDS + size / _SLOWEST_UPLOAD
+            return {"ContentType": kind, "max_concurrency": 2, "timeout": seconds}
+        if "gs" in self._fs.protocol:
+            return {"content_type": kind}
+        if "abfs" in self._fs.protocol:
+            from azure.storage.blob import ContentSettings
+
+            return {"content_settings": ContentSettings(content_type=kind)}
+        return {}
+
+
+def _doubled_slash(folder: str) -> InputError:
+    return InputError(f"{folder}// is not read. Upload its files again with one slash, and delete it.")
+
+
+def _with_retries(operation: Callable[[], T]) -> T:
+    """Try again after the two passing faults that botocore leaves to us: a 409, and a reply cut short."""
+    for attempt in range(1, _TRIES):
+        try:
+            return operation()
+        except _FILE_ERRORS:
+            raise
+        except Exception as error:
+            from aiohttp import ClientPayloadError
+
+            if _s3_status(error) != 409 and not _is_caused_by(error, ClientPayloadError):
+                raise
+        time.sleep(attempt / 4)
+    return operation()
+
+
+def _is_caused_by(error: BaseException | None, kind: type[Exception]) -> bool:
+    return error is not None and (
+        isinstance(error, kind) or _is_caused_by(error.__cause__ or error.__context__, kind)
+    )
+
+
+def _s3_status(error: BaseException) -> int | None:
+    """The HTTP status behind an error of s3fs."""
+    response = getattr(error.__cause__, "response", None)
+    return response.get("ResponseMetadata", {}).get("HTTPStatusCode") if isinstance(response, dict) else None
 
 
 def _write_locally(target: Path, content: bytes | Path, place: Callable[[Path, Path], None]) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):  # a file in the folder's place must not pass for the target
+        target.parent.mkdir(parents=True, exist_ok=True)
     part = target.with_name(f".{secrets.token_hex(8)}.part")
     try:
         source: IO[bytes] = content.open("rb") if isinstance(content, Path) else io.BytesIO(content)

@@ -1,7 +1,9 @@
-"""Real S3 and SMTP servers on loopback."""
+"""Real S3, SMTP and HTTP servers on loopback."""
 
+import asyncio
 import email
 import email.policy
+import http.server
 import logging
 import socket
 import ssl
@@ -19,7 +21,12 @@ def s3_server():
 
     app, lock, requests = DomainDispatcherApplication(create_backend_app), threading.Lock(), []
 
+    faults = []
+
     def one_at_a_time(environ, start_response):
+        for fault in faults:
+            if (reply := fault(environ, start_response)) is not None:
+                return reply
         # S3 checks If-None-Match and writes in one step; moto needs a lock to do the same.
         with lock:
             requests.append((environ["REQUEST_METHOD"], environ["PATH_INFO"]))
@@ -28,13 +35,16 @@ def s3_server():
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     server = make_server("127.0.0.1", 0, one_at_a_time, threaded=True)
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    yield SimpleNamespace(endpoint=f"http://127.0.0.1:{server.port}", requests=requests)
+    yield SimpleNamespace(endpoint=f"http://127.0.0.1:{server.port}", requests=requests, faults=faults)
     server.shutdown()
 
 
 @pytest.fixture
 def s3(s3_server, monkeypatch):
-    """An empty bucket: its `url`, an `fs` for it, and the `requests` made. Child processes find it too."""
+    """An empty bucket: its `url`, an `fs` for it, and the `requests` made. Child processes find it too.
+
+    Each function in `faults` sees a request first, as a WSGI application, and returns None to pass it on.
+    """
     import s3fs
 
     for name in ("AWS_PROFILE", "AWS_SESSION_TOKEN", "AWS_ENDPOINT_URL_S3"):
@@ -46,7 +56,28 @@ def s3(s3_server, monkeypatch):
     monkeypatch.setenv("AWS_ENDPOINT_URL", s3_server.endpoint)
     fs, bucket = s3fs.S3FileSystem(use_listings_cache=False), uuid.uuid4().hex
     fs.mkdir(bucket)
-    return SimpleNamespace(url=f"s3://{bucket}", fs=fs, **vars(s3_server))
+    yield SimpleNamespace(url=f"s3://{bucket}", fs=fs, **vars(s3_server))
+    s3_server.faults.clear()
+
+
+@pytest.fixture
+def web(monkeypatch):
+    """web(answer) starts a server that calls `answer(handler)` for each GET, and returns its URL."""
+    for name in ("http_proxy", "no_proxy", "HTTP_PROXY", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    servers = []
+
+    def start(answer):
+        methods = {"do_GET": answer, "log_message": lambda *_: None}
+        handler = type("Handler", (http.server.BaseHTTPRequestHandler,), methods)
+        servers.append(http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler))
+        threading.Thread(target=servers[-1].serve_forever, args=[0.01], daemon=True).start()
+        return f"http://127.0.0.1:{servers[-1].server_port}"
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()
 
 
 def free_port():
@@ -64,6 +95,10 @@ class Inbox:
         self.mails = []  # (recipients, raw bytes)
         self.refused = set()
         self.largest = None  # refuses larger mail without having said so
+        self.too_large = "552 too large"
+        self.too_large_at_rcpt = False  # by the size that MAIL declared, as Exim and Postfix can
+        self.delay = 0  # seconds between keeping a mail and saying so
+        self.login_refusal = None
 
     def to(self, address):
         found = (raw for recipients, raw in self.mails if address in recipients)
@@ -72,13 +107,17 @@ class Inbox:
     async def handle_RCPT(self, server, session, envelope, address, options):
         if address in self.refused:
             return "550 no such user"
+        declared = [int(each[5:]) for each in envelope.mail_options if each.startswith("SIZE=")]
+        if self.too_large_at_rcpt and declared[0] > self.largest:
+            return self.too_large
         envelope.rcpt_tos.append(address)
         return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
         if self.largest and len(envelope.content) > self.largest:
-            return "552 too large"
+            return self.too_large
         self.mails.append((envelope.rcpt_tos, envelope.content))
+        await asyncio.sleep(self.delay)
         return "250 OK"
 
 
@@ -94,6 +133,8 @@ def smtp(monkeypatch, tmp_path):
     controllers = []
 
     def authenticate(server, session, envelope, mechanism, given):
+        if refusal := server.event_handler.login_refusal:
+            return AuthResult(success=False, handled=False, message=refusal)
         right = (given.login, given.password) == (b"robot", Inbox.PASSWORD.encode())
         return AuthResult(success=right, handled=False)
 

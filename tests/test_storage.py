@@ -1,11 +1,18 @@
 import hashlib
 import io
+import os
 import pickle
+import socket
+import threading
+import time
+import traceback
 
 import pytest
 
-from etalon_reports.errors import InputError
+from etalon_reports import storage
+from etalon_reports.errors import InputError, SetupError, StoreError, public_url
 from etalon_reports.storage import Store
+from tests.servers import free_port
 
 
 @pytest.fixture(params=["disk", "s3", "memory"])
@@ -84,3 +91,190 @@ def test_s3_lists_past_one_page_skips_folder_marks_and_types_its_pages(s3):
     assert [entry.name for entry in store.list("models")] == [f"{number:04}" for number in range(1001)]
     store.replace("index.html", b"<p>")
     assert s3.fs.info(f"{s3.url}/index.html")["ContentType"] == "text/html"
+
+
+@pytest.fixture
+def bucket(s3):
+    s3.fs.pipe_file(f"{s3.url}/store/models/m/predictions/old.csv", b"old")
+    return Store(f"{s3.url}/store")
+
+
+def refuse_writes(status, code, times=1000):
+    """A fault that answers the first writes with an error of S3's."""
+    left = iter(range(times))
+
+    def fault(environ, start_response):
+        if environ["REQUEST_METHOD"] != "PUT" or next(left, None) is None:
+            return None
+        environ["wsgi.input"].read(int(environ.get("CONTENT_LENGTH") or 0))
+        start_response(f"{status} {code}", [])
+        return [f"<Error><Code>{code}</Code><Message>It says\n{code}</Message></Error>".encode()]
+
+    return fault
+
+
+def test_a_sound_store_passes_the_probe_every_time(store):
+    for _ in range(2):
+        store.check_writable()
+    assert [entry.name for entry in store.list("state")] == ["probe.txt"]
+
+
+def test_a_later_probe_is_one_request(bucket, s3):
+    bucket.check_writable()
+    s3.requests.clear()
+    bucket.check_writable()
+    assert len(s3.requests) == 1
+
+
+def test_a_server_that_ignores_conditional_writes_is_refused(bucket, s3):
+    def ignore(environ, _):
+        environ.pop("HTTP_IF_NONE_MATCH", None)
+
+    s3.faults.append(ignore)
+    for _ in range(2):
+        with pytest.raises(SetupError, match="ignores conditional writes"):
+            bucket.check_writable()
+
+
+def test_a_bucket_that_became_read_only_fails_the_probe(bucket, s3):
+    bucket.check_writable()
+    s3.faults.append(refuse_writes(403, "AccessDenied"))
+    with pytest.raises(StoreError, match=f"{s3.url}/store cannot be written to: It says AccessDenied"):
+        bucket.check_writable()
+
+
+def test_a_full_disk_is_named_with_the_path(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "models").mkdir()
+    store = Store(tmp_path)
+    store.check_writable()
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(StoreError, match=f"^{tmp_path}/state/a cannot be written: No space left on device.$"):
+        store.replace("state/a", b"a")
+    with pytest.raises(StoreError, match=f"{tmp_path} cannot be written to: No space"):
+        store.check_writable()
+
+
+def test_a_file_in_a_folders_place_fails_the_probe(tmp_path):
+    (tmp_path / "models").mkdir()
+    (tmp_path / "state").touch()
+    with pytest.raises(StoreError, match="Not a directory"):
+        Store(tmp_path).check_writable()
+
+
+def test_a_conflict_is_retried(bucket, s3):
+    s3.faults.append(refuse_writes(409, "ConditionalRequestConflict", times=2))
+    assert bucket.create("archive/a", b"a") and bucket.read("archive/a") == b"a"
+    s3.faults.append(refuse_writes(409, "ConditionalRequestConflict"))
+    with pytest.raises(StoreError, match="archive/b cannot be written: .*Conditional"):
+        bucket.create("archive/b", b"b")
+
+
+def test_another_servers_wording_of_it_exists(bucket, s3):
+    s3.faults.append(refuse_writes(412, "PreconditionFailed"))
+    assert not bucket.create("archive/a", b"a")
+
+
+def test_a_download_that_is_cut_short_is_retried(bucket, s3):
+    def cut(environ, start_response):
+        if environ["REQUEST_METHOD"] != "GET":
+            return None
+        s3.faults.clear()
+        start_response("200 OK", [("Content-Length", "3")])
+        return [b"o"]
+
+    s3.faults.append(cut)
+    assert bucket.hash("models/m/predictions/old.csv") == hashlib.sha256(b"old").hexdigest()
+    assert not s3.faults
+
+
+def test_a_doubled_slash_is_not_passed_over(bucket, s3):
+    def put(key):
+        s3.fs.call_s3("put_object", Bucket=s3.url.removeprefix("s3://"), Key=key, Body=b"new")
+
+    put("store/models/m/predictions//new.csv")
+    with pytest.raises(InputError, match="models/m/predictions// is not read"):
+        bucket.list("models/m/predictions")
+    put("store//not-ours")
+    assert Store(bucket.location).exists("models")
+    put("store//models/m/predictions/new.csv")
+    with pytest.raises(InputError, match="/store// is not read"):
+        Store(bucket.location)
+
+
+STEPS = {
+    "list": lambda store: store.list("models"),
+    "exists": lambda store: store.exists("a"),
+    "read": lambda store: store.read("a"),
+    "hash": lambda store: store.hash("a"),
+    "create": lambda store: store.create("a", bytes(20 * 2**20)),
+    "delete": lambda store: store.delete("a"),
+}
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_a_stalled_server_is_one_line_and_is_waited_for_once(bucket, s3, monkeypatch, step):
+    monkeypatch.setattr(storage, "_GIVE_UP_SECONDS", 1)
+    monkeypatch.setattr(storage, "_SLOWEST_UPLOAD", 10**9)
+    store = Store(bucket.location, {"config_kwargs": {"read_timeout": 1, "retries": {"max_attempts": 0}}})
+    asked, over = [], threading.Event()
+
+    def stall(environ, start_response):
+        asked.append(environ["PATH_INFO"])
+        over.wait(20)
+        start_response("503 Gone", [])
+        return []
+
+    s3.faults.append(stall)
+    started = time.monotonic()
+    for attempt in (STEPS[step], *STEPS.values()):
+        with pytest.raises(
+            StoreError, match=rf"^{store.where()}/\w+ cannot be \w+: its server does not answer.$"
+        ):
+            attempt(store)
+    over.set()
+    assert len(asked) == 1 and time.monotonic() - started < 10
+
+
+def test_a_server_that_dies_is_one_line(bucket, s3):
+    def hang_up(environ, start_response):
+        environ["werkzeug.socket"].shutdown(socket.SHUT_RDWR)
+        start_response("503 Gone", [])
+        return []
+
+    s3.faults.append(hang_up)
+    with pytest.raises(StoreError, match=r"^s3://\w+/store/a cannot be read: Connection was closed.*$"):
+        bucket.read("a")
+
+
+@pytest.mark.parametrize(
+    ("location", "message"),
+    [
+        ("s3://KEY:s3cret@bucket/store", "cannot hold credentials"),
+        ("s3://KEY:s3cret/s3cret@bucket/store", "cannot hold credentials"),
+        ("s3://bucket/store?sig=s3cret", "s3://bucket/store does not exist"),
+        ("s3://bucket?sig=s3cret", "s3://bucket cannot be reached"),
+        ("http://me:s3cret@127.0.0.1:{port}/store?sig=s3cret", "/store cannot be reached"),
+        ("sftp://me:s3cret@127.0.0.1:{port}/store", "is on SFTP"),
+    ],
+)
+def test_no_secret_is_in_an_error(s3, location, message):
+    with pytest.raises((InputError, StoreError), match=message) as caught:
+        Store(location.format(port=free_port()))
+    assert "s3cret" not in "".join(traceback.format_exception(caught.value))
+
+
+@pytest.mark.parametrize(
+    ("url", "public"),
+    [
+        ("https://me:a/b@c@host/x?sig=1", "https://host/x"),
+        ("https://token@host:8080/a@b.csv", "https://host:8080/a@b.csv"),
+        ("https://host:8080/a@b.csv?sig=c@d", "https://host:8080/a@b.csv"),
+        ("https://me:a?b@host/x", "https://"),
+        ("/a folder/what?@", "/a folder/what?@"),
+    ],
+)
+def test_a_url_as_it_may_be_shown(url, public):
+    assert public_url(url) == public
