@@ -1,17 +1,22 @@
 """Where an input comes from: a local path, a URL, or data that is already in memory."""
 
+import errno
 import hashlib
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from http.client import responses
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from etalon_reports.errors import InputError, SetupError
+from etalon_reports.errors import EtalonError, InputError, SetupError, public_reason, public_url
 from etalon_reports.inputs import limits
+from etalon_reports.scratch import private_folder
+from etalon_reports.storage import open_url
+
+_SILENCE_SECONDS = 60
 
 
 class Source:
@@ -31,16 +36,16 @@ class Source:
 
     def _file_name(self) -> str:
         # Only the last part of a URL is ever shown: the rest may hold a password or a token.
-        path = unquote(urlsplit(self.location).path) if self.remote else str(self.location)
+        path = unquote(urlsplit(public_url(self.location)).path) if self.remote else str(self.location)
         return (PurePosixPath(path).name or path).encode(errors="replace").decode()
 
     @contextmanager
     def local(self) -> Iterator[Path]:
         """The file on this machine. A URL is fetched once, however often it is then read."""
         if self.remote:
-            with tempfile.NamedTemporaryFile() as copy:
-                self._download(copy)
-                yield Path(copy.name)
+            with private_folder() as folder:
+                self._download(folder / "download")
+                yield folder / "download"
             return
         path = Path(self.location).expanduser()
         if not path.is_file():
@@ -48,11 +53,30 @@ class Source:
             raise InputError(f"{self.location} {problem}. Check the path.")
         yield path
 
-    def _download(self, copy: IO[bytes]) -> None:
-        import fsspec
-
+    def _download(self, copy: Path) -> None:
+        fetch = self._fetch_by_http if self.location.startswith(("http://", "https://")) else self._fetch
         try:
-            system, path = fsspec.url_to_fs(self.location)
+            fetch(copy)
+        except EtalonError:
+            raise
+        except Exception as error:  # each file system has errors of its own
+            raise InputError(f"{self.name} could not be fetched: {self._reason(error)}.") from None
+
+    def _fetch_by_http(self, copy: Path) -> None:
+        """One GET, which every server can answer. Asking for the size first would hide the cause of a refusal."""
+        from aiohttp import ClientTimeout
+        from fsspec.callbacks import Callback
+
+        timeout = ClientTimeout(total=None, sock_connect=_SILENCE_SECONDS, sock_read=_SILENCE_SECONDS)
+        system, url = open_url(self.location, {"client_kwargs": {"timeout": timeout, "trust_env": True}})
+        watch = Callback(hooks={"limit": lambda size, received: self._check_size(max(size or 0, received))})
+        system.get_file(url, str(copy), callback=watch)
+
+    def _fetch(self, copy: Path) -> None:
+        try:
+            system, path = open_url(self.location, {})
+        except InputError:
+            raise
         except ImportError:
             raise SetupError(
                 f"{self.name}: no package here reads {urlsplit(self.location).scheme}:// addresses. "
@@ -60,21 +84,29 @@ class Source:
             ) from None
         except ValueError:
             raise InputError(f"{self.name}: the address is of no known kind. Check the URL.") from None
-        # Without a block size, HTTP is read as one stream, which every server can give.
-        streaming = {"block_size": 0} if "http" in system.protocol else {}
-        try:
-            if (system.size(path) or 0) > limits.FILE_BYTES:
-                raise too_large(self.name, limits.FILE_BYTES)
-            with system.open(path, "rb", **streaming) as remote:
-                shutil.copyfileobj(remote, copy, limits.MB)
-        except InputError:
-            raise
-        except Exception as error:  # each file system has errors of its own
-            raise InputError(
-                f"{self.name} could not be fetched ({type(error).__name__}). "
-                "Check the URL and the credentials."
-            ) from None
-        copy.flush()
+        self._check_size(system.size(path) or 0)
+        with system.open(path, "rb") as remote, copy.open("wb") as file:
+            shutil.copyfileobj(remote, file, limits.MB)
+
+    def _check_size(self, size: int) -> None:
+        if size > limits.FILE_BYTES:
+            raise too_large(self.name, limits.FILE_BYTES)
+
+    def _reason(self, error: Exception) -> str:
+        from aiohttp import ClientPayloadError, ClientResponseError
+
+        match error:
+            case FileNotFoundError():
+                return "there is no such file. Check the URL"
+            case TimeoutError():
+                return "the server does not answer"
+            case ClientPayloadError():
+                return "the download was cut short"
+            case ClientResponseError(status=status) if status in responses:
+                return f"the server answered {status} {responses[status]}"
+            case OSError(errno=errno.ECONNREFUSED):
+                return "the connection was refused"
+        return public_reason(error, self.location)
 
 
 def sha256_of(path: Path) -> str:
