@@ -2,29 +2,32 @@
 
 import json
 import logging
+import secrets
 import smtplib
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from email.message import EmailMessage
 
 from etalon_reports.archive import clock
 from etalon_reports.archive.status import Standing
+from etalon_reports.errors import StoreError
 from etalon_reports.mail.compose import compose
 from etalon_reports.mail.news import News, home, news_for, save
-from etalon_reports.mail.server import DEFAULT_SENDER, MailServer
+from etalon_reports.mail.server import DEFAULT_SENDER, MailServer, is_too_large, with_ascii_domain
 from etalon_reports.storage import Store
 
 log = logging.getLogger(__name__)
-
-_TOO_LARGE = 552
 
 
 @dataclass(frozen=True)
 class Delivery:
     recipient: str | None
     where: str  # the server, or the file in the outbox
-    error: str | None = None
+    error: str | None = None  # why the mail is still owed
+    unrecorded: str | None = None  # why the store could not note the delivery, so the mail may go again
 
 
 def tell(store: Store, standings: list[Standing], server: MailServer | None) -> list[Delivery]:
@@ -34,10 +37,7 @@ def tell(store: Store, standings: list[Standing], server: MailServer | None) -> 
         if not (news := news_for(store, recipient, visible)):
             continue
         if not (courier and recipient):
-            path = f"outbox/{_name(news)}.eml"
-            sender = server.from_address if server else DEFAULT_SENDER
-            store.create(path, compose(store, news, sender, _limit(news)).as_bytes())
-            deliveries.append(_delivered(store, news, store.where(path)))
+            deliveries.append(_to_outbox(store, news, server.from_address if server else DEFAULT_SENDER))
             continue
         with _turn(store, recipient, courier.server.timeout):
             # Another run may have told them while this one waited.
@@ -56,6 +56,15 @@ def _audiences(standings: list[Standing]) -> dict[str | None, list[Standing]]:
     return audiences
 
 
+def _to_outbox(store: Store, news: News, sender: str) -> Delivery:
+    path, message = f"outbox/{_name(news)}.eml", _message(store, news, sender, _limit(news))
+    try:
+        store.create(path, message.as_bytes())
+    except OSError as error:
+        return _owed(store, news, store.where(path), str(error))
+    return _delivered(store, news, store.where(path))
+
+
 class _Courier:
     def __init__(self, store: Store, server: MailServer) -> None:
         self.store, self.server = store, server
@@ -65,23 +74,19 @@ class _Courier:
         log.info("Mailing %s", recipient)
         where = f"{self.server.host}:{self.server.port}"
         error = self._unreachable or self._send(news, recipient)
-        if error:
-            save(self.store, news.while_owed())
-            return Delivery(recipient, where, error)
-        return _delivered(self.store, news, where)
+        return _owed(self.store, news, where, error) if error else _delivered(self.store, news, where)
 
     def _send(self, news: News, recipient: str) -> str | None:
-        sender = self.server.from_address
+        """Why the mail was not accepted, or None if it was."""
         try:
-            with self.server.connect() as smtp:
-                advertised = smtp.esmtp_features.get("size", "")
-                limit = min(_limit(news), (advertised.isdecimal() and int(advertised)) or _limit(news))
-                try:
-                    smtp.send_message(compose(self.store, news, sender, limit), to_addrs=[recipient])
-                except smtplib.SMTPResponseException as error:
-                    if error.smtp_code != _TOO_LARGE:
-                        raise
-                    smtp.send_message(compose(self.store, news, sender, 0), to_addrs=[recipient])
+            try:
+                self._submit(news, recipient, _limit(news))
+            except smtplib.SMTPException as error:
+                if not is_too_large(error):
+                    raise
+                self._submit(news, recipient, 0)  # on a new connection, as the server may have hung up
+        except StoreError:
+            raise
         except OSError as error:  # which smtplib's and ssl's errors all are
             cause = self.server.explain(error)
             personal = smtplib.SMTPRecipientsRefused | smtplib.SMTPDataError | smtplib.SMTPSenderRefused
@@ -90,17 +95,53 @@ class _Courier:
             return cause
         return None
 
+    def _submit(self, news: News, recipient: str, limit: int) -> None:
+        with self.server.connect() as smtp:
+            advertised = smtp.esmtp_features.get("size", "")
+            limit = min(limit, (advertised.isdecimal() and int(advertised)) or limit)
+            message = _message(self.store, news, self.server.from_address, limit)
+            smtp.send_message(message, to_addrs=[with_ascii_domain(recipient)])
+
+
+def _message(store: Store, news: News, sender: str, limit: int) -> EmailMessage:
+    message = compose(store, news, with_ascii_domain(sender), limit)
+    if recipient := news.ledger.recipient:
+        message.replace_header("To", with_ascii_domain(recipient))
+    return message
+
 
 @contextmanager
 def _turn(store: Store, recipient: str, patience: float) -> Iterator[None]:
-    """Keep two runs from sending the same news at once. A killed run's turn lapses after `patience`."""
-    path, deadline = f"{home(recipient)}/sending", time.monotonic() + patience
-    while not store.create(path, b"") and time.monotonic() < deadline:
-        time.sleep(0.2)
+    """Keep two runs from sending the same news at once. A store that cannot be written stops no mail.
+
+    The run whose turn it is keeps changing a file. A killed run's turn lapses after `patience`.
+    """
+    path, done = f"{home(recipient)}/sending", threading.Event()
+
+    def keep_turn() -> None:
+        while not done.wait(patience / 3):
+            with suppress(OSError):
+                store.replace(path, secrets.token_hex(8).encode())
+
+    with suppress(OSError):
+        _wait_for_turn(store, path, patience)
+    keeper = threading.Thread(target=keep_turn, daemon=True)
+    keeper.start()
     try:
         yield
     finally:
-        store.delete(path)
+        done.set()
+        keeper.join()
+        with suppress(OSError):
+            store.delete(path)
+
+
+def _wait_for_turn(store: Store, path: str, patience: float) -> None:
+    last_seen, deadline = None, time.monotonic() + patience
+    while not store.create(path, b"") and time.monotonic() < deadline:
+        time.sleep(0.2)
+        if (seen := store.read(path)) != last_seen:
+            last_seen, deadline = seen, time.monotonic() + patience
 
 
 def _name(news: News) -> str:
@@ -109,6 +150,12 @@ def _name(news: News) -> str:
 
 def _limit(news: News) -> int:
     return int(min(item.standing.settings.max_mail_mb for item in news.items) * 1e6)
+
+
+def _owed(store: Store, news: News, where: str, error: str) -> Delivery:
+    with suppress(OSError):  # a ledger that stays as it was owes the news too
+        save(store, news.while_owed())
+    return Delivery(news.ledger.recipient, where, error)
 
 
 def _delivered(store: Store, news: News, where: str) -> Delivery:
@@ -121,6 +168,9 @@ def _delivered(store: Store, news: News, where: str) -> Delivery:
         "statuses": {item.standing.key: item.standing.status for item in news.items},
         "records": [record.folder for item in news.items for record in item.records],
     }
-    save(store, news.once_delivered())
-    store.create(f"{home(recipient)}/{_name(news)}.json", json.dumps(receipt, indent=1).encode())
+    try:
+        save(store, news.once_delivered())
+        store.create(f"{home(recipient)}/{_name(news)}.json", json.dumps(receipt, indent=1).encode())
+    except OSError as error:
+        return Delivery(recipient, where, unrecorded=str(error))
     return Delivery(recipient, where)

@@ -1,15 +1,17 @@
 """The SMTP server: where it is, and a verified, time-limited connection to it."""
 
 import os
+import re
 import smtplib
 import ssl
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Literal
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from etalon_reports.errors import InputError
+from etalon_reports.errors import InputError, without
 
 Security = Literal["starttls", "tls", "plain"]
 VARIABLE = "ETALON_REPORTS_SMTP_URL"
@@ -19,6 +21,8 @@ _SCHEMES: dict[str, tuple[Security, int]] = {
     "smtps": ("tls", 465),
     "smtp+plain": ("plain", 25),
 }
+# RFC 5321 §4.5.3.2.6. A server that is slow to say "accepted" still delivers, so giving up makes a double.
+_ACCEPT_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -84,19 +88,44 @@ class MailServer:
                 if not f"{self.user}{self.password}".isascii():
                     raise smtplib.SMTPException("the user name and the password must be ASCII")
                 smtp.login(self.user, self.password or "")
+            assert smtp.sock
+            smtp.sock.settimeout(max(self.timeout, _ACCEPT_SECONDS))
             yield smtp
             with suppress(OSError):  # the mail is accepted, whatever becomes of the goodbye
+                smtp.sock.settimeout(self.timeout)
                 smtp.quit()
 
     def explain(self, error: Exception) -> str:
-        if isinstance(error, smtplib.SMTPRecipientsRefused):
-            error = smtplib.SMTPResponseException(*next(iter(error.recipients.values())))
-        cause = str(error) or type(error).__name__
-        if isinstance(error, smtplib.SMTPResponseException):
-            reply = error.smtp_error
-            cause = (
-                f"{error.smtp_code} {reply.decode(errors='replace') if isinstance(reply, bytes) else reply}"
-            )
+        """One line with the server's own words, less any credentials that it repeats."""
+        cause = _reply(error) or str(error) or type(error).__name__
         if isinstance(error, smtplib.SMTPAuthenticationError):
-            cause = f"{error.smtp_code} the login was refused"  # the reply might repeat what was sent
+            user, password = self.user or "", self.password or ""
+            sent = [b64encode(text.encode()).decode() for text in (user, password, f"\0{user}\0{password}")]
+            cause = f"the login was refused: {without(cause, [user, password, *sent])}"
         return f"{self.host}:{self.port}: {' '.join(cause.split())}"
+
+
+def is_too_large(error: Exception) -> bool:
+    """Whether a server refused a message for its size: by 552, or by an enhanced status code of RFC 3463."""
+    return bool(re.match(r"552 |5\d\d 5\.(3\.4|2\.3)\b", _reply(error)))
+
+
+def with_ascii_domain(address: str) -> str:
+    """a@münchen.example as a@xn--mnchen-3ya.example, which needs no SMTPUTF8."""
+    # Python's own codec follows IDNA 2003, and would send straße.example's mail to strasse.example.
+    import idna
+
+    name, _, domain = address.rpartition("@")
+    with suppress(idna.IDNAError):  # then it is for the server to judge
+        return address if domain.isascii() else f"{name}@{idna.encode(domain, uts46=True).decode()}"
+    return address
+
+
+def _reply(error: Exception) -> str:
+    """The server's code and words, or nothing if it did not reply."""
+    if isinstance(error, smtplib.SMTPRecipientsRefused):
+        error = smtplib.SMTPResponseException(*next(iter(error.recipients.values())))
+    if not isinstance(error, smtplib.SMTPResponseException):
+        return ""
+    words = error.smtp_error
+    return f"{error.smtp_code} {words.decode(errors='replace') if isinstance(words, bytes) else words}"
