@@ -238,8 +238,9 @@ class Store:
         when = info.get("mtime", info.get("LastModified"))
         when = self._fs.modified(info["name"]) if when is None else when
         when = when if isinstance(when, dt.datetime) else dt.datetime.fromtimestamp(when, dt.UTC)
+        tag = info.get("ETag") or info.get("etag")
         # "created" is the inode's change time, which moves even when a copy keeps the old mtime.
-        version = info.get("ETag") or f"{when.timestamp()} {info.get('created')} {info.get('ino')}"
+        version = tag or f"{when.timestamp()} {info.get('created')} {info.get('ino')}"
         return Entry(name, path, False, when.astimezone(dt.UTC), f"{info['size']} {version}")
 
     def _create(self, path: str, content: bytes | Path) -> bool:

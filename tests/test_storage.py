@@ -3,10 +3,13 @@ import io
 import os
 import pickle
 import socket
+import sys
 import threading
 import time
 import traceback
+from types import SimpleNamespace
 
+import fsspec
 import pytest
 
 from etalon_reports import storage
@@ -17,8 +20,6 @@ from tests.servers import free_port
 
 @pytest.fixture(params=["disk", "s3", "memory"])
 def store(request, tmp_path):
-    import fsspec
-
     location = {"disk": str(tmp_path), "memory": f"memory://{tmp_path.name}"}.get(request.param)
     location = location or request.getfixturevalue("s3").url
     with fsspec.open(f"{location}/models/m/settings.toml", "wb") as file:
@@ -278,3 +279,15 @@ def test_no_secret_is_in_an_error(s3, location, message):
 )
 def test_a_url_as_it_may_be_shown(url, public):
     assert public_url(url) == public
+
+
+@pytest.mark.parametrize("protocol", ["gs", "abfs"])
+def test_googles_and_azures_storage_are_told_the_content_type(tmp_path, monkeypatch, protocol):
+    """A stand-in for gcsfs and adlfs, which the tests do not install."""
+    fsspec.filesystem("memory").touch(f"/{tmp_path.name}/models/m")
+    store, sent = Store(f"memory://{tmp_path.name}"), {}
+    monkeypatch.setitem(sys.modules, "azure.storage.blob", SimpleNamespace(ContentSettings=dict))
+    monkeypatch.setattr(store._fs, "protocol", (protocol,))
+    monkeypatch.setattr(store._fs, "pipe_file", lambda path, content, **options: sent.update(options))
+    store.replace("archive/index.html", b"<p>")
+    assert sent.get("content_settings", sent)["content_type"] == "text/html"
