@@ -7,20 +7,31 @@ from __future__ import annotations
 
 import logging
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
 
 from airflow.sdk import Connection, Param, conf, dag, get_current_context, task
 from airflow.sdk.exceptions import AirflowException, AirflowFailException, AirflowNotFoundException
 
 if TYPE_CHECKING:
+    from airflow.sdk import Context
+
     from etalon_reports.mail.server import Security
     from etalon_reports.nightly import MailServer, Store
 
 logging.getLogger("weasyprint.progress").setLevel(logging.WARNING)  # else ten lines for each PDF
+log = logging.getLogger("airflow.task")
+
+
+def log_reason(context: Context) -> None:
+    """End a failed task's log with the reason, which Airflow puts above a long traceback."""
+    log.info("::endgroup::")  # Airflow folds away what follows the traceback
+    for line in str(context.get("exception") or "").splitlines():
+        log.error("%s", line)
+
 
 SCHEDULE = os.environ.get("ETALON_REPORTS_SCHEDULE") or "0 2 * * *"
 TASKS = {
@@ -29,6 +40,8 @@ TASKS = {
     "retry_delay": timedelta(seconds=conf.getint("core", "default_task_retry_delay")),
     # Frees the one active run from a task that hangs. A retry keeps the records already made.
     "execution_timeout": timedelta(hours=6),
+    "on_failure_callback": log_reason,
+    "on_retry_callback": log_reason,
 }
 
 
@@ -159,15 +172,13 @@ def open_store() -> Iterator[Store]:
         location = os.environ.get("ETALON_REPORTS_STORE")
         if not location:
             raise InputError("Set ETALON_REPORTS_STORE, on every worker, to the store's folder or URL.")
-        url = urlsplit(location)
-        if url.scheme == "s3":
-            # s3://connection@bucket/path is Airflow's own way to name a connection.
-            name, _, bucket = url.netloc.rpartition("@")
-            yield Store(f"s3://{bucket}{url.path}", s3_options(connection(name, "aws_default")))
+        # s3://connection@bucket/path is Airflow's own way to name a connection.
+        if url := re.fullmatch(r"s3://(?:([\w.-]+)@)?([^/:@]+(?:/.*)?)", location):
+            yield Store(f"s3://{url[2]}", s3_options(connection(url[1], "aws_default")))
         else:
             yield Store(location)
     except EtalonError as error:
-        raise AirflowFailException(str(error)) from error
+        raise AirflowFailException(str(error)) from None
 
 
 def connection(named: str | None, default: str) -> Connection | None:
@@ -185,12 +196,13 @@ def s3_options(aws: Connection | None) -> dict[str, Any]:
     if aws is None:
         return {}
     extra = aws.extra_dejson
+    for_s3 = extra.get("service_config", {}).get("s3", {})
     options = {
         "key": aws.login or extra.get("aws_access_key_id"),
         "secret": aws.password or extra.get("aws_secret_access_key"),
         "token": extra.get("aws_session_token"),
         "profile": extra.get("profile_name"),
-        "endpoint_url": extra.get("endpoint_url"),
+        "endpoint_url": for_s3.get("endpoint_url", extra.get("endpoint_url")),
         "config_kwargs": extra.get("config_kwargs"),
         "client_kwargs": {name: extra[name] for name in ("region_name", "verify") if name in extra},
     }
@@ -204,6 +216,13 @@ def mail_server() -> MailServer | None:
     if smtp is None:
         return None
     extra = smtp.extra_dejson
+    # The SMTP provider's operator can choose OAuth itself, and then the connection holds only the token.
+    has_token = extra.get("access_token") or extra.get("client_secret")
+    if extra.get("auth_type") == "oauth2" or (has_token and not smtp.password):
+        raise AirflowFailException(
+            f"The mail connection {smtp.conn_id} logs in with OAuth, which is not supported. Name one with a "
+            "password, or a relay that needs no login, in ETALON_REPORTS_SMTP_CONNECTION."
+        )
     # In a connection's URI, "false" arrives as a string.
     no_ssl, no_tls = (
         str(extra.get(name)).lower() in ("true", "1") for name in ("disable_ssl", "disable_tls")

@@ -8,9 +8,9 @@ import os
 import sys
 from typing import Any, TextIO
 
-from etalon_reports.errors import EtalonError
+from etalon_reports.errors import EtalonError, StoreError
 
-errors: list[Any] = []  # of the first and the last task, which always run in this process
+errors: list[Any] = []  # of the first and the last task
 
 
 def divert_output(log: str) -> tuple[TextIO, TextIO]:
@@ -30,7 +30,7 @@ def load_dag() -> Any:
         raise EtalonError("\n".join(error.strip().splitlines()[-1] for error in bag.import_errors.values()))
     dag: Any = bag.dags["etalon_nightly"]
     for name in ("discover", "deliver"):
-        dag.get_task(name).on_failure_callback = [lambda context: errors.append(context["exception"])]
+        dag.get_task(name).on_failure_callback.append(lambda context: errors.append(context["exception"]))
     # Airflow's million objects would slow every collection while the reports are drawn.
     dag.get_task("score").on_execute_callback = [lambda _: gc.freeze()]
     # As with `etalon-reports run`, the next night sends the mail that this one could not.
@@ -39,13 +39,11 @@ def load_dag() -> Any:
 
 
 def run_night(out: TextIO, err: TextIO) -> int:
-    from parallel_tasks import run_on_all_cores
-
-    run = run_on_all_cores(load_dag)
+    run = load_dag().test(logical_date=None)
     account = run.get_task_instance("deliver").xcom_pull(task_ids="deliver", key="account")
     if account is None:
         print(errors[0], file=err)
-        return 2 if isinstance(errors[0].__cause__, EtalonError) else 1
+        return 2 if isinstance(errors[0].__context__ or errors[0], EtalonError | StoreError) else 1
     print(account, file=out)
     return 0 if run.state == "success" else 1
 

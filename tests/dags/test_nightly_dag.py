@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
@@ -82,6 +83,19 @@ def test_a_missing_store_fails_the_run(airflow, name, message):
     assert message in night.log
 
 
+def test_a_failed_tasks_log_ends_with_the_reason(airflow):
+    night = airflow.run("etalon_verify", {"model": "any"}, ETALON_REPORTS_STORE="mistyped")
+    lines = night.log.rpartition("Traceback (most recent call last)")[2].splitlines()
+    # The line before it ends the group in which Airflow would fold it away.
+    assert any("::endgroup::" in before and "does not exist" in line for before, line in pairwise(lines))
+
+
+def test_credentials_in_the_stores_url_are_refused_and_not_logged(airflow, s3):
+    night = airflow.run(ETALON_REPORTS_STORE=s3.url.replace("://", "://KEY:s3cret@"))
+    assert night.tasks["discover"] == ("failed", 1)
+    assert "cannot hold credentials" in night.log and "s3cret" not in night.log
+
+
 @pytest.mark.parametrize(
     ("scheme", "extra"),
     [("smtp", "disable_tls=false"), ("smtps", "disable_tls=true")],
@@ -110,6 +124,17 @@ def test_owed_mail_fails_the_run_and_the_next_sends_it(airflow, store, add_model
     assert len(inbox.to("team@example.org")) == 1
 
 
+@pytest.mark.parametrize("extra", ["auth_type=oauth2", "access_token=t0ken"])
+def test_an_oauth_connection_is_refused(airflow, add_model, smtp, extra):
+    add_model("good", settings=RECIPIENT)
+    inbox = smtp("smtp", login=True)
+    night = airflow.run(
+        AIRFLOW_CONN_SMTP_DEFAULT=f"smtp://robot@127.0.0.1:{urlsplit(inbox.url).port}?{extra}"
+    )
+    assert night.tasks["deliver"] == ("failed", 1)
+    assert "smtp_default logs in with OAuth" in night.log and "t0ken" not in night.log
+
+
 def test_a_named_mail_connection_must_exist(airflow, store, add_model):
     add_model("good", settings=RECIPIENT)
     assert airflow.run(ETALON_REPORTS_SMTP_CONNECTION="mistyped").state == "failed"
@@ -120,11 +145,14 @@ def test_a_named_mail_connection_must_exist(airflow, store, add_model):
 def test_s3_by_a_connection(airflow, store, add_model, s3, connection, prefix):
     add_model("good")
     s3.fs.put(f"{store}/", f"{s3.url}/store/", recursive=True)
+    extra = {"endpoint_url": s3.endpoint}
+    if prefix:  # the endpoint for S3 comes before the one for every service
+        extra = {"service_config": {"s3": extra}, "endpoint_url": f"http://127.0.0.1:{free_port()}"}
     aws = {
         "conn_type": "aws",
         "login": "key",
         "password": "very-s3cret",
-        "extra": {"endpoint_url": s3.endpoint},
+        "extra": extra,
     }
     night = airflow.run(
         ETALON_REPORTS_STORE=f"{s3.url}/store".replace("://", f"://{prefix}"),
