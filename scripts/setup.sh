@@ -1,4 +1,4 @@
-# The set-up that scripts/nightly, scripts/test and scripts/cluster share. Source it.
+# The set-up that the scripts in this folder share. Source it.
 # It leaves the working directory alone, keeps its state in .venv and .local, and runs on bash 3.2.
 
 ROOT=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd -P)
