@@ -285,7 +285,7 @@ def _doubled_slash(folder: str) -> InputError:
 
 
 def _with_retries(operation: Callable[[], T]) -> T:
-    """Try again after the two passing faults that botocore leaves to us: a 409, and a reply cut short."""
+    """Try again after a reply that was cut short, or a status that S3's reference says to retry."""
     for attempt in range(1, _TRIES):
         try:
             return operation()
@@ -294,9 +294,9 @@ def _with_retries(operation: Callable[[], T]) -> T:
         except Exception as error:
             from aiohttp import ClientPayloadError
 
-            if _s3_status(error) != 409 and not _is_caused_by(error, ClientPayloadError):
+            if _s3_status(error) not in (409, 500, 503) and not _is_caused_by(error, ClientPayloadError):
                 raise
-        time.sleep(attempt / 4)
+        time.sleep(attempt / 2)
     return operation()
 
 

@@ -165,11 +165,16 @@ def test_a_file_in_a_folders_place_fails_the_probe(tmp_path):
         Store(tmp_path).check_writable()
 
 
+def test_a_busy_server_is_given_time(bucket, s3):
+    s3.faults.append(refuse_writes(503, "SlowDown", times=4))
+    assert bucket.create("archive/a", b"a")
+
+
 def test_a_conflict_is_retried(bucket, s3):
     s3.faults.append(refuse_writes(409, "ConditionalRequestConflict", times=2))
     assert bucket.create("archive/a", b"a") and bucket.read("archive/a") == b"a"
     s3.faults.append(refuse_writes(409, "ConditionalRequestConflict"))
-    with pytest.raises(StoreError, match="archive/b cannot be written: .*Conditional"):
+    with pytest.raises(StoreError, match=r"archive/b cannot be written: .*Conditional"):
         bucket.create("archive/b", b"b")
 
 
