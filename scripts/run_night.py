@@ -43,7 +43,7 @@ def run_night(out: TextIO, err: TextIO) -> int:
     account = run.get_task_instance("deliver").xcom_pull(task_ids="deliver", key="account")
     if account is None:
         print(errors[0], file=err)
-        return 2 if isinstance(errors[0].__context__ or errors[0], EtalonError | StoreError) else 1
+        return 2 if isinstance(errors[0], StoreError) or isinstance(errors[0].__context__, EtalonError) else 1
     print(account, file=out)
     return 0 if run.state == "success" else 1
 

@@ -244,15 +244,19 @@ def test_a_stalled_server_is_one_line_and_is_waited_for_once(bucket, s3, monkeyp
     assert len(asked) == 1 and time.monotonic() - started < 10
 
 
-def test_a_server_that_dies_is_one_line(bucket, s3):
-    def hang_up(environ, start_response):
+def test_a_server_that_dies_mid_night_is_one_line_and_status_2(s3, command):
+    def die(environ, start_response):
+        if len(s3.requests) < 20:
+            return None
         environ["werkzeug.socket"].shutdown(socket.SHUT_RDWR)
         start_response("503 Gone", [])
         return []
 
-    s3.faults.append(hang_up)
-    with pytest.raises(StoreError, match=r"^s3://\w+/store/a cannot be read: Connection was closed.*$"):
-        bucket.read("a")
+    command("demo", s3.url)
+    s3.requests.clear()
+    s3.faults.append(die)
+    (line,) = command("run", s3.url, "--workers", 1).refused().splitlines()
+    assert line.startswith(f"Error: {s3.url}/") and "Connection was closed" in line
 
 
 @pytest.mark.parametrize(

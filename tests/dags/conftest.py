@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from importlib.metadata import version
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,6 +12,11 @@ import pytest
 from tests.dags import in_airflow
 
 ROOT = Path(__file__).resolve().parents[2]
+
+needs_the_exception = pytest.mark.skipif(
+    version("apache-airflow").startswith("3.2."),
+    reason="unlike its workers, Airflow 3.2's dag.test() does not give callbacks the exception",
+)
 
 
 def own_environment():

@@ -8,6 +8,7 @@ from urllib.parse import quote, urlsplit
 import pytest
 
 from etalon_reports import history
+from tests.dags.conftest import needs_the_exception
 from tests.servers import free_port
 
 BROKEN = "nothing,useful\n1,2\n"
@@ -83,6 +84,7 @@ def test_a_missing_store_fails_the_run(airflow, name, message):
     assert message in night.log
 
 
+@needs_the_exception
 def test_a_failed_tasks_log_ends_with_the_reason(airflow):
     night = airflow.run("etalon_verify", {"model": "any"}, ETALON_REPORTS_STORE="mistyped")
     lines = night.log.rpartition("Traceback (most recent call last)")[2].splitlines()

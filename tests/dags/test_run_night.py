@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from etalon_reports import history
-from tests.dags.conftest import ROOT
+from tests.dags.conftest import ROOT, needs_the_exception
 
 
 def test_it_prints_the_account_and_not_the_log(airflow, store, add_model):
@@ -21,6 +21,7 @@ def test_it_prints_the_account_and_not_the_log(airflow, store, add_model):
     assert "etalon_nightly.score" in (store.parent / "airflow.log").read_text()
 
 
+@needs_the_exception
 def test_a_mistyped_store_is_a_usage_error(airflow, tmp_path):
     done = airflow.script(ETALON_REPORTS_STORE=str(tmp_path / "mistyped"))
     assert (done.returncode, done.stdout) == (2, "")
