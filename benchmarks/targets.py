@@ -121,13 +121,13 @@ def night(repeats: int) -> Outcome:
 
 
 def dag(repeats: int) -> Outcome:
-    """The same night through the DAG"""
+    """The same night through the DAG, one task at a time"""
     store = stores.busy_night()
     # A quiet night on a small store costs little but Airflow's start and its first and last tasks.
     start = partial(measure, NIGHTLY, archived(stores.MODELS))
     start()  # the first call may have to set Airflow up
     runners: dict[str, Callable[[], Cost]] = {
-        "run": lambda: measure(OURS, "run", scratch("run", store)),
+        "run": lambda: measure(OURS, "run", scratch("run", store), "--workers", "1"),
         "DAG": lambda: measure(NIGHTLY, scratch("dag", store)),
         "Airflow's start": start,
     }

@@ -1,4 +1,4 @@
-"""The Airflow DAGs etalon_nightly and etalon_verify. To deploy them, copy this file to the DAGs folder.
+"""The Airflow DAGs: the night, and the two forms. To deploy them, copy this file to the DAGs folder.
 
 Airflow parses it every half minute, so the package is imported inside the tasks.
 """
@@ -33,6 +33,12 @@ def log_reason(context: Context) -> None:
         log.error("%s", line)
 
 
+# The settings that etalon_verify's form has, with their fields' titles.
+VERIFY_FIELDS = {
+    "multi_topic": "Multitopic",
+    "threshold": "Threshold",
+    "categories_count": "Categories Count",
+}
 SCHEDULE = os.environ.get("ETALON_REPORTS_SCHEDULE") or "0 2 * * *"
 TASKS = {
     "retries": 2,
@@ -121,23 +127,24 @@ def etalon_nightly() -> None:
             description="The file's name. Empty: the newest.",
         ),
         "multi_topic": Param(
-            False,
-            type="boolean",
+            None,
+            enum=[None, True, False],
+            values_display={"null": "As in the model's settings", "true": "On", "false": "Off"},
+            type=["boolean", "null"],
             title="Multitopic",
-            description="On: a verbatim may have several categories. Off: as in the model's settings.",
+            description="On: a verbatim may have several categories.",
         ),
         "threshold": Param(
             None,
-            type=["number", "null"],
+            type=["string", "number", "null"],
             title="Threshold",
-            description="Keep the categories that score at least this. Empty: as in the model's settings.",
+            description="Keep the categories that score at least this, or `none`. Empty: as in the settings.",
         ),
         "categories_count": Param(
             None,
-            type=["integer", "null"],
-            minimum=1,
+            type=["string", "integer", "null"],
             title="Categories Count",
-            description="Keep at most this many for each verbatim. Empty: as in the model's settings.",
+            description="Keep at most this many for each verbatim, or `none`. Empty: as in the settings.",
         ),
     },
 )
@@ -149,17 +156,64 @@ def etalon_verify() -> None:
         from etalon_reports import nightly
 
         form = get_current_context()["params"]
-        asked = {name: form[name] for name in ("threshold", "categories_count") if form[name] is not None}
-        if form["multi_topic"]:
-            asked["multi_topic"] = True
+        asked = {name: form[name] for name in VERIFY_FIELDS if form[name] not in (None, "")}
         with open_store() as store:
-            report = nightly.verify(
-                store, form["model"], form["etalon"] or None, form["predictions"] or None, asked
-            )
-        print(f"The report is in {report}")
-        return report
+            return nightly.verify(store, form["model"], form["etalon"], form["predictions"], asked)
 
     verify()
+
+
+@dag(
+    schedule=None,
+    # A retry could record the decision twice.
+    default_args={**TASKS, "retries": 0},
+    tags=["etalon"],
+    params={
+        "decision": Param(
+            "accept",
+            enum=["accept", "void"],
+            title="Decision",
+            description="Accept a series' newest record as its baseline, or void a record that was a mistake.",
+        ),
+        "model": Param(None, type=["string", "null"], title="Model", description="To accept: its folder."),
+        "etalon": Param(
+            None, type=["string", "null"], title="Etalon", description="To accept, if the model has several."
+        ),
+        "record": Param(
+            None,
+            type=["string", "null"],
+            title="Record",
+            description="Its folder. Needed to void. To accept, it makes sure that you have read the newest.",
+        ),
+        "reason": Param(
+            type="string",
+            minLength=1,
+            title="Reason",
+            description="It stays in the archive for ever, with your user name, so quote no customer.",
+        ),
+    },
+)
+def etalon_decide() -> None:
+    """Accepts a fall, or voids a record, in the name of the user who is logged in."""
+
+    @task
+    def decide() -> None:
+        from etalon_reports import nightly
+
+        context = get_current_context()
+        form, user = context["params"], context["dag_run"].triggering_user_name
+        if not user:
+            raise AirflowFailException("A decision needs a name. Log in, and press Trigger.")
+        if not form["model" if form["decision"] == "accept" else "record"]:
+            raise AirflowFailException("Fill in Model to accept, or Record to void.")
+        signed = {"by": user, "reason": form["reason"]}
+        with open_store() as store:
+            if form["decision"] == "accept":
+                print(nightly.accept(store, form["model"], form["etalon"], form["record"], **signed))
+            else:
+                print(nightly.void(store, form["record"], **signed))
+
+    decide()
 
 
 @contextmanager
@@ -245,3 +299,4 @@ def mail_server() -> MailServer | None:
 
 etalon_nightly()
 etalon_verify()
+etalon_decide()

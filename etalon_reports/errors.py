@@ -21,10 +21,6 @@ class CoverageError(InputError):
         self.coverage = coverage
 
 
-class BaselineError(InputError):
-    """The baseline cannot be compared with; the predictions themselves are fine."""
-
-
 class SetupError(EtalonError):
     """The machine lacks something, such as Pango or an optional package."""
 

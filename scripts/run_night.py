@@ -1,6 +1,6 @@
 """Run etalon_nightly once with no server, and tell how the night went. scripts/nightly calls it.
 
-Its one argument is the file that gets Airflow's log.
+Its first argument is the file that gets Airflow's log. --demo after it says that the store is the demo.
 """
 
 import gc
@@ -38,21 +38,31 @@ def load_dag() -> Any:
     return dag
 
 
-def run_night(out: TextIO, err: TextIO) -> int:
+def run_night(out: TextIO, err: TextIO, *, demo: bool) -> int:
     run = load_dag().test(logical_date=None)
     account = run.get_task_instance("deliver").xcom_pull(task_ids="deliver", key="account")
     if account is None:
         print(errors[0], file=err)
         return 2 if isinstance(errors[0], StoreError) or isinstance(errors[0].__context__, EtalonError) else 1
     print(account, file=out)
+    if demo and only_gates_failed():
+        print("The demo misses a target on purpose. In a store of your own, that fails the run.", file=out)
+        return 0
     return 0 if run.state == "success" else 1
 
 
-def main(log: str) -> int:
+def only_gates_failed() -> bool:
+    from etalon_reports import nightly
+
+    standings = nightly.survey(nightly.Store(os.environ["ETALON_REPORTS_STORE"])).standings
+    return standings[0].status == "failed gate"
+
+
+def main(log: str, *flags: str) -> int:
     out, err = divert_output(log)
     print(f"Running etalon_nightly. Airflow's log goes to {log}", file=err)
     try:
-        return run_night(out, err)
+        return run_night(out, err, demo="--demo" in flags)
     except EtalonError as error:
         print(error, file=err)
         return 2
@@ -62,4 +72,4 @@ def main(log: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1]))
+    sys.exit(main(*sys.argv[1:]))

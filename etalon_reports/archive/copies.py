@@ -1,10 +1,12 @@
 """Private copies of inputs, so that a file is hashed, scored and archived from the same bytes."""
 
-import tempfile
+from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
 
 from etalon_reports.archive.chain import DamageError
 from etalon_reports.archive.manifest import Input
+from etalon_reports.scratch import private_folder
 from etalon_reports.storage import Store
 
 # Copies beyond this many bytes are dropped between evaluations, and fetched again if needed.
@@ -15,18 +17,12 @@ class ChangedError(OSError):
     """A file changed while it was being read; another try will see the new content."""
 
 
-class Copies:
+class Copies(ExitStack):
     def __init__(self, store: Store) -> None:
+        super().__init__()
         self.store = store
-        self._folder = tempfile.TemporaryDirectory(prefix="etalon-reports-")
         self._sizes: dict[str, int] = {}  # by hash, the least recently used first
         self.originals: dict[str, str] = {}  # by hash, where the users' own file lies
-
-    def __enter__(self) -> "Copies":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._folder.cleanup()
 
     def take(self, path: str) -> str:
         """Copy a file of the store, and return its hash."""
@@ -64,4 +60,8 @@ class Copies:
         return self.store.exists(file.path)
 
     def _local(self, name: str) -> Path:
-        return Path(self._folder.name, name)
+        return self._folder / name
+
+    @cached_property
+    def _folder(self) -> Path:
+        return self.enter_context(private_folder())

@@ -51,6 +51,7 @@ def plan_erasure(store: Store, before: dt.date) -> Plan:
 
 def erase(store: Store, before: dt.date) -> Plan:
     """The chains are told first: after a kill, the audit passes and a second call finishes the job."""
+    store.check_writable()
     plan = plan_erasure(store, before)
     planned_at = {chain.model: len(chain.links) for chain in plan.by_chain}
     for chain, files in plan.by_chain.items():

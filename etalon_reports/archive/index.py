@@ -1,6 +1,7 @@
 """archive/index.html: every series' status and trend, and its records. Each night and each decision rebuilds it."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from urllib.parse import quote
 
 from etalon_reports.archive import clock
@@ -10,6 +11,7 @@ from etalon_reports.archive.series import trend
 from etalon_reports.archive.standing import Standing, decided, tally
 from etalon_reports.evaluation.assessment import Message
 from etalon_reports.report.templating import render_template
+from etalon_reports.settings import Settings
 from etalon_reports.storage import Store
 
 _TREND_POINTS = 60
@@ -45,10 +47,23 @@ def write_index(store: Store, standings: list[Standing], links: Mapping[str, lis
     store.replace(INDEX, page.encode())
 
 
+def link(store: Store, settings: Settings, path: str) -> str:
+    """Where a person reaches a file of the archive."""
+    if settings.archive_url:
+        return f"{settings.archive_url.rstrip('/')}/{quote(path.removeprefix('archive/'))}"
+    return Path(store.where(path)).as_uri() if store.is_local else store.where(path)
+
+
 def _href(record: Record) -> str:
     return quote(record.folder.removeprefix("archive/"))
 
 
 def _remarks(entry: Entry) -> list[Message]:
     decisions = (decided(link, entry.record) for link in (entry.accepted, entry.voided) if link)
-    return [*filter(None, [entry.record.change_of_rules]), *decisions]
+    record = entry.record
+    if record.on_demand:
+        chosen = {
+            name: record.settings.get(name) for name in ("multi_topic", "threshold", "categories_count")
+        }
+        return [Message.of("on_demand", at=record.recorded_at, settings=chosen), *decisions]
+    return [*filter(None, [record.change_of_rules]), *decisions]

@@ -8,7 +8,8 @@ from random import Random
 
 from etalon_reports.demo.classifiers import Version, sentiment_scores, topic_scores
 from etalon_reports.demo.feedback import SENTIMENTS, TOPICS, Comment, comments
-from etalon_reports.errors import InputError, SetupError
+from etalon_reports.errors import InputError, SetupError, public_reason, public_url
+from etalon_reports.storage import open_url
 
 ETALON_SIZE = 900
 
@@ -59,23 +60,23 @@ TOPIC_VERSIONS = [
 
 def write_demo(store: str) -> None:
     """Write the demo, with its newest files dated today, to a folder or URL that is not yet a store."""
-    from fsspec.core import url_to_fs
-
+    shown = public_url(store)
     try:
-        fs, root = url_to_fs(store)
+        fs, root = open_url(store, {})
         for name in ("models", "archive", *TEXT_FILES):
             if fs.exists(f"{root}/{name}"):
                 raise InputError(
-                    f"{store} already holds {name}, and the demo overwrites nothing. Name a new folder."
+                    f"{shown} already holds {name}, and the demo overwrites nothing. Name a new folder."
                 )
         for path, text in _files(dt.datetime.now(dt.UTC).date()):
             if "file" in fs.protocol:  # on S3 this would create a mistyped bucket
                 fs.makedirs(f"{root}/{path}".rpartition("/")[0], exist_ok=True)
             fs.pipe_file(f"{root}/{path}", text.encode(), mode="create")
     except ImportError as error:
-        raise SetupError(f"The store {store} needs a package that is missing. {error}.") from None
+        raise SetupError(f"The store {shown} needs a package that is missing. {error}.") from None
     except OSError as error:
-        raise InputError(f"The demo cannot be written to {store}: {error}. Name another folder.") from None
+        reason = public_reason(error, store)
+        raise InputError(f"The demo cannot be written to {shown}: {reason}. Name another folder.") from None
 
 
 def _files(today: dt.date) -> Iterator[tuple[str, str]]:

@@ -48,10 +48,12 @@ class Config:
             for table in _tables(file, stems):
                 own = overlay(own, table)
             values = overlay(values, own)
-        values |= overrides or {}
+        overrides = overrides or {}
+        values |= overrides
         if not values.get("multi_topic"):
             # The store's defaults for its multi-topic models are no slip in a single-topic one.
-            for name in {"empty", "categories_count"} - own.keys() - dict(overrides or {}).keys():
+            meant = overrides if "multi_topic" in overrides else {**own, **overrides}
+            for name in {"empty", "categories_count"} - meant.keys():
                 values.pop(name, None)
         if SAMPLES in stems:
             values.pop("match", None)  # a sample holds both sides

@@ -19,6 +19,7 @@ def accept(
 ) -> str:
     """Accept a series' newest record, and say how the series then stands. `record` must be that one."""
     signed = _signed(by=by, reason=reason)
+    store.check_writable()
     pick("model with records", model, dict.fromkeys(archived_models(store)))
     while True:
         chain = Chain(store, model)
@@ -44,6 +45,7 @@ def accept(
 def void(store: Store, folder: str, *, by: str, reason: str) -> str:
     """Void the record in `folder`, and say how its series then stands."""
     signed = _signed(by=by, reason=reason)
+    store.check_writable()
     chains = (Chain(store, model) for model in archived_models(store))
     own = (
         (chain, r)

@@ -1,16 +1,18 @@
 """The night's last step: statuses, the index and the mail."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from etalon_reports.archive import clock
 from etalon_reports.archive.manifest import INDEX, Record
 from etalon_reports.archive.standing import Failure, Standing, tally
-from etalon_reports.evaluation.assessment import FAILING
+from etalon_reports.errors import StoreError
+from etalon_reports.evaluation.assessment import FAILING, Message
 from etalon_reports.mail.post import Delivery, tell
 from etalon_reports.mail.server import MailServer
 from etalon_reports.nightly.cache import LastNight, remember
-from etalon_reports.nightly.survey import refresh_index
+from etalon_reports.nightly.survey import refresh_index, survey
 from etalon_reports.report.templating import render_template
 from etalon_reports.storage import Store
 
@@ -29,7 +31,8 @@ class Night:
 
     @property
     def failed(self) -> bool:
-        return any(each.status in FAILING for each in self.standings) or bool(self.failures) or self.mail_owed
+        unsettled = any(delivery.error or delivery.unrecorded for delivery in self.deliveries)
+        return any(each.status in FAILING for each in self.standings) or bool(self.failures) or unsettled
 
     def account(self) -> str:
         """A line per series, and where the reports and the mail are."""
@@ -49,12 +52,19 @@ def deliver(
     With no `server`, mail goes to ETALON_REPORTS_SMTP_URL, or else to the outbox.
     """
     crashes = {model: (causes or {}).get(model, "") for model in crashed}
-    found = refresh_index(store, crashes)
+    try:
+        found = refresh_index(store, crashes)
+    except (StoreError, PermissionError) as error:
+        # A full or read-only store can still be read, and its recipients must hear of it.
+        found = survey(
+            store, crashes, fault=Message.of("unwritable", where=store.where(), cause=error.strerror or "")
+        )
     deliveries = tell(store, [*found.standings, *found.retired], server or MailServer.from_environment())
 
     failures = {(each.model, failure.id): failure for each in found.standings for failure in each.failures}
     lengths = {model: len(links) for model, links in found.links.items()}
-    remember(store, LastNight(at=clock.now(), links=lengths, failures=tuple(failures), crashes=crashes))
+    with suppress(StoreError, PermissionError):  # the next night then counts tonight's news as its own
+        remember(store, LastNight(at=clock.now(), links=lengths, failures=tuple(failures), crashes=crashes))
     added = (link for model, links in found.links.items() for link in links[found.history[model] :])
     known = set(found.last_night.failures)
     return Night(

@@ -12,7 +12,7 @@ from typing import Any
 from etalon_reports.archive.chain import DamageError, ends_at
 from etalon_reports.archive.copies import ChangedError
 from etalon_reports.archive.records import sweep
-from etalon_reports.errors import EtalonError
+from etalon_reports.errors import EtalonError, StoreError
 from etalon_reports.evaluation.assessment import Message
 from etalon_reports.evaluation.result import RULES
 from etalon_reports.mail.server import MailServer
@@ -25,6 +25,7 @@ from etalon_reports.nightly.failures import failures, latest_predictions
 from etalon_reports.nightly.inventory import take_inventory
 from etalon_reports.nightly.plan import Plan
 from etalon_reports.report.templating import word
+from etalon_reports.scratch import clear_abandoned
 from etalon_reports.storage import Store, fingerprint
 from etalon_reports.version import __version__
 
@@ -41,6 +42,7 @@ def discover(store: Store) -> list[str]:
 
 def score_model(store: Store, model: str) -> dict[str, Any]:
     """Score what is new. Bad input is remembered and listed under "failures"; passing faults raise."""
+    store.check_writable()
     for _ in range(2):
         with suppress(ChangedError):
             return _score_model(store, model)
@@ -60,6 +62,9 @@ def run(store: Store, *, server: MailServer | None = None, workers: int = 1) -> 
 
 def _work(store: Store) -> dict[str, int]:
     """For each model that is not as its last night left it, the number of files that changed."""
+    clear_abandoned()
+    with suppress(StoreError):  # the recipients are told that the store cannot be written
+        store.check_writable()
     work = {}
     for model in folders.models(store):
         try:

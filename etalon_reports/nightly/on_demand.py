@@ -1,10 +1,13 @@
 """An evaluation on request, archived beside the nightly ones but no part of any series."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from etalon_reports.archive.index import link
 from etalon_reports.archive.manifest import SAMPLES
+from etalon_reports.archive.records import read_result
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.assessment import Message
 from etalon_reports.nightly import folders
@@ -15,8 +18,12 @@ from etalon_reports.nightly.inventory import take_inventory
 from etalon_reports.nightly.lookup import pick
 from etalon_reports.nightly.plan import Job, Plan
 from etalon_reports.nightly.survey import refresh_index
+from etalon_reports.report import headline
+from etalon_reports.report.numbers import percent
 from etalon_reports.report.templating import word
 from etalon_reports.storage import Store
+
+log = logging.getLogger(__name__)
 
 
 def verify(
@@ -28,6 +35,7 @@ def verify(
 ) -> str:
     """Score `predictions` (default: the newest) under `overrides`, and return where the PDF is."""
     pick("model", model, dict.fromkeys(folders.models(store)))
+    store.check_writable()
     config = Config(store, model)
     if config.problems:
         raise InputError(" ".join(map(word, config.problems)))
@@ -46,6 +54,9 @@ def verify(
     if isinstance(outcome, Attempt):
         raise InputError(word(outcome.message or Message.of("erased")))
     refresh_index(store)
+    log.info("%s", headline(read_result(store, outcome)))
+    log.info("Weighted F1 is %s, with n = %d.", percent(outcome.figures.weighted_f1), outcome.figures.n)
+    log.info("The report is at %s", link(store, config.settings(), f"{outcome.folder}/report.pdf"))
     return store.where(f"{outcome.folder}/report.pdf")
 
 

@@ -52,8 +52,17 @@ class Survey:
         ]
 
 
-def survey(store: Store, crashes: Mapping[str, str] | None = None, *, save_caches: bool = False) -> Survey:
-    """`crashes` are the models whose task died, with the cause: by default, the last night's."""
+def survey(
+    store: Store,
+    crashes: Mapping[str, str] | None = None,
+    *,
+    save_caches: bool = False,
+    fault: Message | None = None,
+) -> Survey:
+    """`crashes` are the models whose task died, with the cause: by default, the last night's.
+
+    `fault` fails every model.
+    """
     last, present = recall(store, LastNight), folders.models(store)
     crashes = last.crashes if crashes is None else crashes
     names = sorted({*present, *archived_models(store), *crashes})
@@ -65,6 +74,7 @@ def survey(store: Store, crashes: Mapping[str, str] | None = None, *, save_cache
     for name, cause in crashes.items():
         models[name].faults.append(Message.of("crashed", cause=cause))
     for model in map(models.__getitem__, present):
+        model.faults += [fault] if fault else []
         for path, file in model.plan.config.files.items():
             scope = models.values() if path == STORE_FILE else [model]
             etalons = {name for each in scope for name in each.etalons}

@@ -18,7 +18,7 @@ def blocks(heading, language):
     return [textwrap.dedent(block) for block in re.findall(rf"```{language}\n(.*?) *```", section, re.DOTALL)]
 
 
-def test_deploying_to_an_empty_home_lists_both_dags(tmp_path):
+def test_deploying_to_an_empty_home_lists_the_dags(tmp_path):
     # The two commands that install have been run already, by the tests' own set-up.
     script = "\n".join(["sudo() { :; }", "pip() { :; }", *blocks("Deploying on one machine", "sh")])
     environment = own_environment() | {
@@ -27,8 +27,8 @@ def test_deploying_to_an_empty_home_lists_both_dags(tmp_path):
     }
     done = subprocess.run(["bash", "-ec", script], cwd=ROOT, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    listed = [line.split()[0] for line in done.stdout.splitlines()[-2:]]
-    assert sorted(listed) == ["etalon_nightly", "etalon_verify"]
+    listed = [line.split()[0] for line in done.stdout.splitlines()[-3:]]
+    assert sorted(listed) == ["etalon_decide", "etalon_nightly", "etalon_verify"]
 
 
 def test_the_dag_for_any_other_airflow_runs_a_night(airflow_settings, store, add_model, tmp_path):

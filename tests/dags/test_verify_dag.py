@@ -39,3 +39,11 @@ def test_an_unknown_name_gets_the_known_ones_and_no_retry(airflow, add_model, fo
     done = airflow.run("etalon_verify", form)
     assert (done.state, done.tasks["verify"]) == ("failed", ("failed", 1))
     assert known in done.log
+
+
+def test_the_form_turns_each_value_off_and_the_log_and_the_index_tell_the_outcome(airflow, store, add_model):
+    add_model("good", settings="multi_topic = true\nthreshold = 0.35\ncategories_count = 2")
+    assert verified(airflow, model="good", multi_topic=False, threshold="none") == (False, None, 1)
+    assert "multi_topic = false, threshold = none" in (store / "archive/index.html").read_text()
+    log = airflow.run("etalon_verify", {"model": "good", "multi_topic": False}).log
+    assert "Weighted F1 is 33.3%, with n = 2." in log and f"The report is at {store.as_uri()}/archive/" in log

@@ -1,4 +1,7 @@
+import dataclasses
+import errno
 import logging
+import os
 import random
 import shutil
 import socket
@@ -243,3 +246,35 @@ def test_an_archive_begun_afresh_is_news(scene):
 def test_an_address_that_no_header_can_hold_is_a_broken_setting(scene, address):
     scene.settings(f'recipients = "{address}"')
     assert "write one plain address" in scene.night(C).account()
+
+
+@pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS, errno.EACCES])
+def test_the_recipients_hear_that_the_store_cannot_be_written(two_models, smtp, monkeypatch, code):
+    inbox = smtp("smtp", login=True)
+    two_models.run()
+    two_models.predict(A)
+
+    def refuse(*_):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr("etalon_reports.storage._write_locally", refuse)
+    night = two_models.run()
+    assert night.failed and not night.mail_owed and "may be sent again" in night.account()
+    mail = inbox.to(BOB)[-1]
+    assert mail["Subject"].endswith("1 failed") and os.strerror(code) in body(mail)
+    assert two_models.location in body(mail) and "payroll" not in body(mail)
+
+
+def test_models_whose_names_differ_only_in_signs_attach_under_two_names(scene):
+    for model in ("C#", "C++"):
+        scene.etalon(model=model)
+        scene.predict(C, model=model)
+    scene.run()
+    assert sorted(attachments(scene.outbox()[0])) == ["C__main_2026-03-10.pdf", "C__main_2026-03-10_2.pdf"]
+
+
+def test_a_long_mail_stays_under_the_size_at_which_gmail_clips(scene):
+    (standing,) = scene.night(C).standings
+    tell(scene.store, [dataclasses.replace(standing, model=f"model-{i}") for i in range(300)], None)
+    page = max((body(mail, "html") for mail in scene.outbox()), key=len)
+    assert "model-299/main" in page and len(page.encode()) < 90_000
