@@ -11,6 +11,9 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from etalon_reports.errors import InputError
 
+# In multi-topic, when neither a threshold nor a count is set.
+DEFAULT_THRESHOLD = 0.5
+
 
 def _encoding(value: str) -> str:
     try:
@@ -32,10 +35,20 @@ Unsettable = BeforeValidator(lambda value: None if str(value).lower() == "none" 
 Ratio = Annotated[float, Field(ge=0, le=1)]
 Limit = Annotated[Ratio | None, Unsettable]
 Name = Annotated[str, Field(min_length=1)]
+# One name stays a plain string, which is how the archive's records hold it.
+OneOrMore = Annotated[
+    Name | tuple[Name, ...] | None,
+    BeforeValidator(lambda v: (v[0] if len(v) == 1 else v or None) if isinstance(v, list | tuple) else v),
+]
 Addresses = Annotated[
     tuple[Annotated[str, AfterValidator(_address)], ...],
     BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
 ]
+
+
+def listed(names: str | tuple[str, ...] | None) -> tuple[str, ...]:
+    """The names in a setting that takes one or more."""
+    return (names,) if isinstance(names, str) else names or ()
 
 
 class _Strict(BaseModel):
@@ -66,10 +79,13 @@ class Scoring(_Strict):
     slice: Name | None = None
     match: Literal["text", "id", "row"] | None = None
     text_column: Name | None = None
-    category_column: Name | None = None
-    predicted_column: Name | None = None
+    category_column: OneOrMore = None
+    predicted_column: OneOrMore = None
     score_column: Name | None = None
     id_column: Name | None = None
+    ignore_column: OneOrMore = None
+    extra_category: OneOrMore = None
+    sheet: OneOrMore = None
     encoding: Annotated[str, AfterValidator(_encoding)] | None = None
     rename: dict[str, Name] = {}
 
@@ -161,7 +177,7 @@ class SettingsFile:
 
 
 # These could well be categories.
-_COMMON_WORDS = {"high", "empty", "fallback", "match", "model", "title", "slice", "categories"}
+_COMMON_WORDS = {"high", "empty", "fallback", "match", "model", "title", "slice", "categories", "sheet"}
 
 
 COMPRESSED = r"(\.(gz|bz2|xz|zst|zip))?$"

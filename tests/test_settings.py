@@ -1,5 +1,7 @@
 import pytest
 
+from etalon_reports.settings import make_settings
+
 ETALON = "CATEGORY,TEXT\na,one\nb,two\n"
 SCORED = "TEXT,CATEGORY,SCORE\none,a,0.4\ntwo,b,0.8\n"
 
@@ -32,3 +34,15 @@ def test_options_beat_the_etalons_table_which_beats_the_file(score):
 )
 def test_bad_settings(score, file, words):
     score(ETALON, SCORED, settings=file).refused("settings.toml", words)
+
+
+@pytest.mark.parametrize(("given", "kept"), [("a", "a"), (["a"], "a"), ([], None), (("a", "b"), ["a", "b"])])
+def test_one_column_stays_a_plain_name_as_in_the_archive(given, kept):
+    assert make_settings({"category_column": given}).scoring()["category_column"] == kept
+
+
+def test_a_repeatable_option_that_is_not_given_leaves_the_files_value(score):
+    assert (
+        score(ETALON.replace("CATEGORY", "mine"), SCORED, settings='category_column = "mine"').result["n"]
+        == 2
+    )

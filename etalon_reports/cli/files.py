@@ -21,10 +21,20 @@ Separator = Annotated[
     str | None, _option(_READ, "MARK", "What joins several categories in a cell. Default: |")
 ]
 TextColumn = Annotated[str | None, _option(_READ, "NAME", "The column of texts.")]
-CategoryColumn = Annotated[str | None, _option(_READ, "NAME", "The column of true categories.")]
+CategoryColumn = Annotated[
+    list[str] | None, _option(_READ, "NAME", "The column of true categories. Repeat it for several.")
+]
+Sheet = Annotated[
+    list[str] | None, _option(_READ, "NAME", "A workbook's sheet. Repeat it to read several as one table.")
+]
 Encoding = Annotated[
     str | None, _option(_READ, "NAME", "Of files that are not Unicode, as cp1252. Default: detected.")
 ]
+
+
+def _given(context: typer.Context) -> dict[str, Any]:
+    """The options that were given. One that can be repeated is empty, not None, when it was not."""
+    return {name: value for name, value in context.params.items() if value not in (None, (), [])}
 
 
 def evaluate(
@@ -112,10 +122,18 @@ def evaluate(
     text_column: TextColumn = None,
     category_column: CategoryColumn = None,
     predicted_column: Annotated[
-        str | None, _option(_READ, "NAME", "The column of predicted categories.")
+        list[str] | None, _option(_READ, "NAME", "The column of predicted categories. Repeat it for several.")
     ] = None,
     score_column: Annotated[str | None, _option(_READ, "NAME", "The column of their scores.")] = None,
     id_column: Annotated[str | None, _option(_READ, "NAME", "The column of IDs.")] = None,
+    ignore_column: Annotated[
+        list[str] | None, _option(_READ, "NAME", "A column to pass over. Repeat it for several.")
+    ] = None,
+    extra_category: Annotated[
+        list[str] | None,
+        _option(_READ, "NAME", "A category that has a score column and is not in the etalon. Repeatable."),
+    ] = None,
+    sheet: Sheet = None,
     encoding: Encoding = None,
 ) -> None:
     """Score predictions against an etalon, and write the reports.
@@ -125,7 +143,7 @@ def evaluate(
     from etalon_reports import api
     from etalon_reports.cli import terminal
 
-    options = {name: value for name, value in context.params.items() if name not in ("out", "formats")}
+    options = {name: value for name, value in _given(context).items() if name not in ("out", "formats")}
     report = api.evaluate(**options)
     say(terminal.evaluation(report, report.save(out, formats.lower().replace(" ", "").split(","))))
     raise typer.Exit(1 if report.failed_gates else 0)
@@ -145,6 +163,7 @@ def split(
     separator: Separator = None,
     text_column: TextColumn = None,
     category_column: CategoryColumn = None,
+    sheet: Sheet = None,
     encoding: Encoding = None,
 ) -> None:
     """Split labelled texts into a training file and an etalon, with the same share of each category."""
@@ -153,6 +172,7 @@ def split(
     from etalon_reports.inputs.source import Source
     from etalon_reports.settings import Settings, make_settings
 
-    given = {name: value for name, value in context.params.items() if name in Settings.model_fields}
-    settings = make_settings({name: value for name, value in given.items() if value is not None})
+    settings = make_settings(
+        {name: value for name, value in _given(context).items() if name in Settings.model_fields}
+    )
     say(terminal.split(splitting.split(Source(labelled), out, settings, etalon_share, seed)))

@@ -2,43 +2,38 @@
 
 import logging
 import sys
-import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_PATIENCE = 1.5
+from rich.console import Console
+from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 
 class _Status(logging.Handler):
-    """The package's latest log line, rewritten in place with the seconds so far."""
+    """The package's latest log line, rewritten in place with the time so far."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.doing = ""
-        self.shown = False
-        self.done = threading.Event()
+        self.line = Progress(
+            *(SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()),
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        self.task = self.line.add_task("", total=None)
 
     def emit(self, record: logging.LogRecord) -> None:
-        if record.levelno < logging.WARNING:
-            self.doing = "".join(filter(str.isprintable, record.getMessage()))
-            return
-        self.erase()
-        print(f"Warning: {record.getMessage()}", file=sys.stderr)
+        message = "".join(filter(str.isprintable, record.getMessage()))
+        if record.levelno >= logging.WARNING:
+            self.line.console.out(f"Warning: {message}", highlight=False)
+        elif sys.stderr.isatty():
+            self.line.update(self.task, description=message)
+            self.line.start()
 
     def erase(self) -> None:
-        if self.shown:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
-        self.shown = False
-
-    def tick(self) -> None:
-        start = time.monotonic()
-        while not self.done.wait(0.25):
-            seconds = time.monotonic() - start
-            with self.lock:  # type: ignore[union-attr]
-                if self.doing and seconds > _PATIENCE:
-                    print(f"\r\x1b[K{self.doing[:66]}… {seconds:.0f} s", end="", file=sys.stderr, flush=True)
-                    self.shown = True
+        if self.line.live.is_started:
+            self.line.stop()
 
 
 @contextmanager
@@ -46,21 +41,16 @@ def progress() -> Iterator[None]:
     status, logger = _Status(), logging.getLogger("etalon_reports")
     logger.setLevel(logging.INFO)
     logger.addHandler(status)
-    if sys.stderr.isatty():
-        threading.Thread(target=status.tick, daemon=True).start()
     try:
         yield
     finally:
-        say("", end="")
-        status.done.set()
+        status.erase()
         logger.removeHandler(status)
 
 
-def say(text: str, end: str = "\n") -> None:
+def say(text: str) -> None:
     """Print, with the status line out of the way."""
     for status in logging.getLogger("etalon_reports").handlers:
         if isinstance(status, _Status):
-            with status.lock:  # type: ignore[union-attr]
-                status.doing = ""
-                status.erase()
-    print(text, end=end, flush=True)
+            status.erase()
+    print(text, flush=True)

@@ -1,9 +1,14 @@
 """Results as plain text, readable in a terminal and in a CI log alike."""
 
+import io
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
 
 from etalon_reports.evaluation.result import Result
 from etalon_reports.report import headline
@@ -58,7 +63,7 @@ def evaluation(result: Result, written: Sequence[Path]) -> str:
                 f"{threshold + count or 'no threshold '}(weighted F1 {percent(best.weighted_f1)})",
             )
         )
-    parts = [_categories(result), _table(facts, numbers=False), _printable(headline(result))]
+    parts = [_categories(result), table(facts, right_aligned=()), _printable(headline(result))]
     return "\n\n".join([*parts, "Wrote " + ", ".join(map(str, written))])
 
 
@@ -88,9 +93,9 @@ def _categories(result: Result) -> str:
         ]
         for c in shown
     ]
-    table = _table([row[: 10 if beta == 1 else 11] for row in (header, *rows)])
+    text = table([row[: 10 if beta == 1 else 11] for row in (header, *rows)])
     more = len(result.categories) - len(shown)
-    return f"{table}\n… and {plural(more, 'smaller category', 'smaller categories')}" if more else table
+    return f"{text}\n… and {plural(more, 'smaller category', 'smaller categories')}" if more else text
 
 
 def split(done: "Split") -> str:
@@ -99,7 +104,7 @@ def split(done: "Split") -> str:
         for share in done.shares
         if (total := share.training + share.etalon)
     ]
-    parts = [_table([("Category", "Training", "Etalon", "Etalon share"), *rows])]
+    parts = [table([("Category", "Training", "Etalon", "Etalon share"), *rows])]
     if small := [share.category for share in done.shares if bool(share.etalon) != bool(share.training)]:
         parts.append(_printable(f"Too small to split, so on one side only: {', '.join(small)}"))
     if done.unusable:
@@ -113,31 +118,20 @@ def split(done: "Split") -> str:
     return "\n\n".join(parts)
 
 
-def _table(rows: Sequence[Sequence[str]], numbers: bool = True) -> str:
-    cells = [[_printable(cell) for cell in row] for row in rows]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-    lines = []
-    for row in cells:
-        gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
-        padded = [
-            gap + cell if at and numbers else cell + gap
-            for at, (cell, gap) in enumerate(zip(row, gaps, strict=True))
-        ]
-        lines.append("  ".join(padded).rstrip())
-    return "\n".join(lines)
+def table(rows: Sequence[Sequence[str]], right_aligned: Container[int] = range(1, 100)) -> str:
+    """Rows in aligned columns. No line is wrapped or cut, however narrow the terminal."""
+    grid = Table.grid(padding=(0, 2))
+    for at in range(len(rows[0])):
+        grid.add_column(justify="right" if at in right_aligned else "left", no_wrap=True)
+    for row in rows:
+        grid.add_row(*(Text(_printable(cell)) for cell in row))
+    console = Console(file=(text := io.StringIO()), width=1_000_000, color_system=None, force_jupyter=False)
+    console.print(grid)
+    return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
 
 
 def _printable(text: str) -> str:
     """A category's name must not be able to drive the terminal."""
     return (
         text if text.isprintable() else "".join("�" if unicodedata.category(c) == "Cc" else c for c in text)
-    )
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(
-        0 if unicodedata.category(c) in ("Mn", "Cf") else 1 + (unicodedata.east_asian_width(c) in "WF")
-        for c in text
     )

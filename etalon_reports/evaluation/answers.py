@@ -1,10 +1,12 @@
 """One model's answers after the selection rule, and the checks that they are what they seem."""
 
+import logging
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
-from etalon_reports.arrays import Flags, Ints, category_of, marked, verbatim_of
+from etalon_reports.arrays import Flags, Ints, category_of, look_up, marked, pair, verbatim_of
 from etalon_reports.errors import InputError
 from etalon_reports.inputs.categories import Categories
 from etalon_reports.inputs.etalon import looks_multi_topic
@@ -12,9 +14,10 @@ from etalon_reports.inputs.predictions import Predictions
 from etalon_reports.inputs.wide import Reach
 from etalon_reports.scoring.pairs import Pairs
 from etalon_reports.scoring.select import Ranked, rank, select
-from etalon_reports.settings import Settings
+from etalon_reports.settings import DEFAULT_THRESHOLD, Settings
 
-DEFAULT_THRESHOLD = 0.5
+log = logging.getLogger(__name__)
+
 # Tuning tries thresholds from here up, and counts up to here.
 LOWEST_THRESHOLD = 0.05
 HIGHEST_COUNT = 5
@@ -28,6 +31,7 @@ class Answers:
     ranked: Ranked
     pairs: Pairs  # over every labelled verbatim, those seen in training too
     conflicting: int
+    shift: int | None  # for numbered categories: adding this to each answer would make most of them right
 
     @property
     def has_scores(self) -> bool:
@@ -53,9 +57,15 @@ def choose(
     _refuse_unknown(ranked.pairs[ranked.rank == 0] if scored else ranked.pairs, predictions, categories)
     _refuse_copy(ranked, actual, labelled, predictions, len(categories))
     conflicting = 0 if scored or settings.multi_topic else _conflicts(ranked, predictions)
-    chosen = select(ranked, predictions.answered, threshold, count, categories.fallback)
+    chosen = select(ranked, predictions.answered, threshold, count, categories.fallback_for(predictions))
     pairs = Pairs.join(actual, chosen, labelled, len(categories))
-    return Answers(predictions, threshold, count, ranked, pairs, conflicting)
+    if shift := _shift(chosen, actual, pairs, categories):
+        log.warning(
+            "%s: the categories' numbers may be shifted. With %+d on each, most answers would be right. If one "
+            "file counts from 0 and the other from 1, map the numbers in the [rename] table.",
+            *(predictions.table.name, shift),
+        )
+    return Answers(predictions, threshold, count, ranked, pairs, conflicting, shift)
 
 
 def _rule(predictions: Predictions, settings: Settings) -> tuple[float | None, int | None]:
@@ -107,6 +117,21 @@ def _refuse_copy(ranked: Ranked, actual: Ints, labelled: Flags, predictions: Pre
             f"be a copy, while {predictions.rival} looks like the model's answers. Name the column of "
             "answers with --predicted-column, or map score columns to categories in the [rename] table."
         )
+
+
+def _shift(chosen: Ints, actual: Ints, pairs: Pairs, categories: Categories) -> int | None:
+    """1 or -1 where few answers are right, and most would be right with that added to their numbers."""
+    numbers = [int(name) if re.fullmatch(r"-?[0-9]{1,9}", name) else None for name in categories.shown]
+    code_of = {number: code for code, number in enumerate(numbers) if number is not None}
+    if len(code_of) < 3 or pairs.accuracy > 0.25:
+        return None
+    for shift in (1, -1):
+        moved = np.array([-1 if number is None else code_of.get(number + shift, -1) for number in numbers])
+        category = moved[category_of(chosen)]
+        right = look_up(pair(verbatim_of(chosen), category)[category >= 0], actual) >= 0
+        if right.sum() > chosen.size / 2:
+            return shift
+    return None
 
 
 def _conflicts(ranked: Ranked, predictions: Predictions) -> int:

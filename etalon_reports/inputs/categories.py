@@ -29,16 +29,25 @@ class Categories:
         labelled: Sequence[Verbatims],
         predicted: Sequence[Predictions],
     ) -> None:
+        names.refuse_misspelt_renames()
         order = sorted(range(len(names)), key=lambda code: names.all[code].shown)
         self._names = [names.all[code] for code in order]
         self._code = np.argsort(order)
-        self.fallback = None if fallback is None else int(self._code[fallback])
+        self._given_fallback = fallback
+        self.fallback = self.fallback_for(predicted[0] if predicted else None)
         self.in_etalon = np.array([bool(name.in_etalon) for name in self._names])
         self._stray = self._find_strays(labelled, predicted)
         self.shown = self._mask()
 
     def __len__(self) -> int:
         return len(self._names)
+
+    def fallback_for(self, predictions: Predictions | None) -> int | None:
+        """The answer when no category is kept: the setting's, or the "no" of a yes-or-no model."""
+        code = self._given_fallback
+        if code is None and predictions:
+            code = predictions.fallback
+        return None if code is None else int(self._code[code])
 
     def recode(self, pairs: Ints) -> Ints:
         return pair(verbatim_of(pairs), self._code[category_of(pairs)])

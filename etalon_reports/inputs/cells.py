@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from etalon_reports.arrays import Floats, Ints, spread
+from etalon_reports.arrays import Flags, Floats, Ints, spread
 from etalon_reports.inputs.names import Names
-from etalon_reports.inputs.table import ITEM, Table, flags
+from etalon_reports.inputs.table import ITEM, NO_ANSWER, Table, flags
 from etalon_reports.settings import Settings
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -19,6 +19,11 @@ _QUOTED_LIST = re.compile(
     rf"""(\{{\s*["']choices["']\s*:\s*)?c?[\[({{](?P<items>\s*(?:{_ITEM}[\s,]*)+)[\])}}]*"""
 )
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
+# As a spreadsheet saves its errors in a CSV file, in the five languages of the headers.
+_FAILURES = (
+    *(NO_ANSWER, "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"),
+    *("#NV", "#BEZUG!", "#WERT!", "#VALEUR!", "#NOM?", "#N/D", "#RIF!", "#VALORE!", "#¡REF!", "#¡VALOR!"),
+)
 
 
 @dataclass(frozen=True)
@@ -37,14 +42,16 @@ def read_labels(
     index = encoded.indices.to_numpy().astype(np.int64)
     first_row = _first(index, rows, len(encoded.dictionary))
     distinct = _unlist(encoded.dictionary, first_row, table, settings.multi_topic)
-    for separator in filter(None, (settings.separator, table.separator)):
-        distinct = pc.replace_substring(distinct, separator, ITEM)
+    if table.separator:  # a tool's own mark joins nothing inside a list
+        was_joined = pc.equal(distinct, encoded.dictionary)
+        distinct = pc.if_else(was_joined, pc.replace_substring(distinct, table.separator, ITEM), distinct)
+    distinct = pc.replace_substring(distinct, settings.separator, ITEM)
     flag = r"[01](\.0?)?"
     if (vector := flags(pc.match_substring_regex(distinct, f"^{flag}({ITEM}{flag}){{2,}}$"))).any():
         raise table.error(
             first_row[vector].min(),
-            "the cell is a vector of 0s and 1s, which names no category. Write the categories' names, or in "
-            "predictions give each category a column.",
+            "the cell is a vector of 0s and 1s, which names no category. Write the categories' names, or "
+            "give each category a column.",
         )
     lists = pc.split_pattern(distinct, ITEM)
     offsets = lists.offsets.to_numpy().astype(np.int64)
@@ -60,6 +67,16 @@ def read_labels(
     ]
     cell, at = spread(offsets[index], lengths[index])
     return Labels(cell, np.array(codes, np.int64)[item_index[at]])
+
+
+def failed_cells(cells: pa.Array) -> Flags:
+    """The cells whose value could not be had."""
+    return flags(pc.is_in(cells, pa.array(_FAILURES)))
+
+
+def is_one_of(cells: pa.Array, words: tuple[str, ...]) -> Flags:
+    """Whatever the letter case and the spaces around it."""
+    return flags(pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), pa.array(words)))
 
 
 def _first(index: Ints, rows: Ints, size: int) -> Ints:
@@ -79,8 +96,8 @@ def _unlist(cells: pa.Array, rows: Ints, table: Table, multi_topic: bool) -> pa.
         if re.match(r"""[\[\s]*\{\s*["']\w+["']\s*:\s*[^\[\s]""", cell):
             raise table.error(
                 row,
-                "the cell holds a whole record, not a category. Save the records as JSON, "
-                "or give the category and the score a column each.",
+                "the cell holds a whole record, not a category. Give the category a column of its own, or save "
+                "the records as JSON and name the field by its path, as in label.0.name.",
             )
         if listed := _QUOTED_LIST.fullmatch(cell):
             cell = ITEM.join(map(_unquote, re.findall(_QUOTED, listed["items"])))
@@ -128,6 +145,19 @@ def sample_numbers(table: Table, column: int) -> Floats | None:
     cells = table.sample.cells[column]
     numbers = read_numbers(cells.filter(pc.not_equal(table.sample.text(column), ""))[:200])
     return None if np.isposinf(numbers).sum() > numbers.size / 2 else numbers[np.isfinite(numbers)]
+
+
+def holds_fractions(table: Table, column: int) -> bool:
+    values = sample_numbers(table, column)
+    return values is not None and bool((values % 1 != 0).any())
+
+
+def holds_scores(table: Table, column: int) -> bool:
+    """Fractions, or nothing but 0 and 1."""
+    values = sample_numbers(table, column)
+    return (
+        values is not None and values.size > 0 and (in_unit_range(values) or holds_fractions(table, column))
+    )
 
 
 def read_numbers(cells: pa.Array) -> Floats:

@@ -1,110 +1,16 @@
-"""Which row is the header, and which column plays which role."""
+"""Which column of a table plays which role, and how a message may name it."""
 
 import difflib
 import re
 from collections.abc import Collection, Sequence
-from typing import Literal
+from functools import cached_property
 
 from etalon_reports.errors import InputError
-from etalon_reports.inputs.cells import sample_numbers
-from etalon_reports.inputs.table import OWN_SCORE, Table
-from etalon_reports.settings import Settings
-
-Role = Literal["text", "category", "predicted", "score", "id"]
-ROLES: tuple[Role, ...] = ("text", "category", "predicted", "score", "id")
-# The header is looked for in this many rows.
-HEAD_ROWS = 100
-
-
-def _names(*patterns: str) -> tuple[re.Pattern[str], ...]:
-    return tuple(re.compile(pattern) for pattern in patterns)
-
-
-_LABEL = "(label|labels|category|categories|class|classes|topic|topics|intent|sentiment|tag|tags)"
-_TRUTH = f"ytrue|ytest|(actual|true|gold|expected|truth|groundtruth|correct){_LABEL}?"
-# For each role: its usual names, then names that count only when no usual one is there.
-_USUAL: dict[Role, tuple[re.Pattern[str], ...]] = {
-    "text": _names(
-        "texts?|verbatims?|sentences?",
-        "(comment|feedback|review|message|tweet)(s|text)?|utterance|query|question|document|content|body"
-        "|sequence|inputs?|texte",
-    ),
-    "category": _names(f"category|categories|labels?|topics?|{_TRUTH}", f"{_LABEL}|target|y|categoryname"),
-    "predicted": _names(f"(predicted|predictions?|preds?){_LABEL}?|ypred|yhat|{_LABEL}pred(icted)?"),
-    "score": _names(
-        "(predicted|prediction|pred)?(scores?|confidence(score)?|probability|probabilities|probs?|proba)|conf"
-    ),
-    "id": _names("id", "(verbatim|text|doc|document|row|record|comment|review|message|ticket|u|uu)id"),
-}
-
-
-def plain(name: str) -> str:
-    return "".join(filter(str.isalnum, name.casefold()))
-
-
-def is_usual(name: str, role: Role) -> bool:
-    return any(pattern.fullmatch(plain(name)) for pattern in _USUAL[role])
-
-
-def is_truth(name: str) -> bool:
-    return bool(re.fullmatch(_TRUTH, plain(name)))
-
-
-def option(settings: Settings, role: Role) -> str | None:
-    return getattr(settings, f"{role}_column")
-
-
-def _roles_in(row: Sequence[str], settings: Settings) -> int:
-    # Texts and scores are passed over unread: a wide file has thousands of scores in each row.
-    cells = {plain(cell) for cell in row if len(cell) < 200 and not cell.startswith(("0.", "0,"))}
-    named = cells & {plain(name) for role in ROLES if (name := option(settings, role))}
-    patterns = ((role, pattern) for role in ROLES for pattern in _USUAL[role])
-    return len(named) + len(
-        {role for role, pattern in patterns if any(map(pattern.fullmatch, cells - named))}
-    )
-
-
-def _heads_scores(rows: Sequence[Sequence[str]]) -> bool:
-    """Names of categories, with nothing but fractions below them."""
-    fraction = re.compile(r"-?\d*[.,]\d+(e-?\d+)?")
-    if len(rows) < 2 or len(rows[0]) < 2 or any(map(fraction.fullmatch, rows[0])):
-        return False
-    below = [cell for row in rows[1:4] for cell in row]
-    return any(map(fraction.fullmatch, below)) and all(re.fullmatch(r"[-\d.,e]*", cell) for cell in below)
-
-
-def find_header(rows: Sequence[Sequence[str]], settings: Settings) -> tuple[int, int]:
-    """How much the best row looks like a header (0 is not at all), and its index."""
-    if rows and (_heads_scores(rows) or any(option(settings, role) in rows[0] for role in ROLES)):
-        return 2 + (_roles_in(rows[0], settings) > 1), 0
-    best = (0, 0, 0)
-    for index, row in enumerate(rows):
-        roles = _roles_in(row, settings)
-        if roles > 1:
-            return 3, index
-        filled = [at for at, cell in enumerate(row) if cell]
-        # A lone known word further down is more likely a category called "text" than a header.
-        if roles and (len(filled) > sum(map(bool, rows[0])) or index == 0 or len(row) > 2):
-            best = max(best, (1 + (len(filled) > 1), filled[-1], -index))
-    return best[0], -best[2]
-
-
-def read_header(name: str, rows: Sequence[Sequence[str]], settings: Settings) -> tuple[int, list[str]]:
-    """The header's index and names. Only titles may stand above it."""
-    likeness, index = find_header(rows, settings)
-    header = [cell.strip().lstrip("\ufeff") for cell in rows[index]] if likeness else []
-    filled = sum(map(bool, header))
-    above = [row for row in rows[:index] if sum(map(bool, row)) >= filled > 1]
-    below = {cell for row in rows[index + 1 :] for cell in enumerate(row) if cell[1]}
-    has_data_above = len(above) > 5 or any(below.intersection(enumerate(row)) for row in above)
-    if not likeness or (has_data_above and likeness < 3):
-        raise InputError(
-            f"{name}: the header row is missing. The first row should name the columns, as in CATEGORY,TEXT. "
-            "If it does, in other words, name them with --text-column and --category-column."
-        )
-    if has_data_above:
-        raise InputError(f"{name}: the header is in row {index + 1}, with data above it. Move it to the top.")
-    return index, header
+from etalon_reports.inputs.cells import holds_scores, sample_numbers
+from etalon_reports.inputs.headings import ROLES, Role, count_roles, is_usual, numbered, option, places, rank
+from etalon_reports.inputs.names import is_wordy
+from etalon_reports.inputs.table import OWN_SCORE, Table, header_missing
+from etalon_reports.settings import Settings, listed
 
 
 class Columns:
@@ -114,41 +20,95 @@ class Columns:
         self.table, self.settings, self.reserved = table, settings, reserved
         self._places = {name: at for at, name in enumerate(table.columns)}
 
-    def named(self, name: str | None) -> list[int]:
-        columns = list(enumerate(self.table.columns))
-        exact = [at for at, column in columns if column == name]
-        return exact or [at for at, column in columns if name and plain(column) == plain(name) != ""]
+    def chosen(self, role: Role) -> list[int]:
+        """The columns that the settings name for the role."""
+        return places(self.table.columns, option(self.settings, role))
 
     def candidates(self, role: Role) -> list[int]:
-        if chosen := self.named(option(self.settings, role)):
+        if chosen := self.chosen(role):
             return chosen
-        taken = {at for other in ROLES if other != role for at in self.named(option(self.settings, other))}
-        columns = dict(enumerate(self.table.columns))
-        free = {at: name for at, name in columns.items() if at not in taken}
+        free = self._free(role)
         # A column of scores may be named after a category such as Feedback, or even Text.
-        usual, *others = _USUAL[role]
         rest = {at: name for at, name in free.items() if at not in self.reserved}
-        ours = [at for at, name in (free if role == "text" else rest).items() if name == role.upper()]
-        if found := ours or [at for at, name in rest.items() if usual.fullmatch(plain(name))]:
+        if ours := [at for at, name in (free if role == "text" else rest).items() if name == role.upper()]:
+            return ours
+        ranks = {at: found for at, name in rest.items() if (found := rank(name, role)) is not None}
+        if role == "text":
+            ranks = {at: found for at, found in ranks.items() if not found or not self._is_numeric(at)}
+        if role == "predicted" and 0 not in ranks.values():
+            ranks |= {at: 0 for at in rest if self._own_score(at) is not None}
+        best = min(ranks.values(), default=None)
+        return [at for at in ranks if ranks[at] == best] or self._nested(rest, role)
+
+    def labels(self, role: Role, besides: Collection[int] = ()) -> list[int]:
+        """All the columns that hold the role's labels: those chosen, or Topic with Topic 2 and Topic 3."""
+        found = self.candidates(role)
+        found = [at for at in found if at not in besides] or found
+        if self.chosen(role) and len(found) <= len(option(self.settings, role)):
             return found
-        if role == "predicted":
-            return [at for at in rest if self._own_score(at) is not None]
-        found = [at for at, name in rest.items() if any(pattern.fullmatch(plain(name)) for pattern in others)]
-        return [at for at in found if role != "text" or sample_numbers(self.table, at) is None]
+        first = self.only(found, role)
+        words = {
+            at: numbered(name)
+            for at, name in self._free(role).items()
+            if at not in self.reserved and at not in besides
+        }
+        further = [
+            at
+            for at, (word, number) in words.items()
+            if number and at != first and is_usual(word, role) and not holds_scores(self.table, at)
+            if first is None or word.rstrip("s") == numbered(self.table.columns[first])[0].rstrip("s")
+        ]
+        if first is not None:
+            return [first, *further]
+        if len({words[at][0] for at in further}) > 1:
+            self.only(further, role)
+        return further
 
     def score_of(self, label: int) -> int | None:
-        own = None if option(self.settings, "score") else self._own_score(label)
-        return self.find("score") if own is None else own
+        """The column of this label's scores: its own, as intent.confidence or score_2, or the general one."""
+        if self.chosen("score"):
+            return self.find("score")
+        if (own := self._own_score(label)) is not None:
+            return own
+        parent, _, leaf = self.table.columns[label].rpartition(".")
+        for at, name in enumerate(self.table.columns):
+            path, _, field = name.rpartition(".")
+            word, number = numbered(field)
+            if (
+                (parent or number)
+                and (path, number) == (parent, numbered(leaf)[1])
+                and is_usual(word, "score")
+            ):
+                return at
+        return self.find("score")
+
+    def _free(self, role: Role) -> dict[int, str]:
+        taken = {at for other in ROLES if other != role for at in self.chosen(other)}
+        return {at: name for at, name in enumerate(self.table.columns) if at not in taken}
+
+    def _nested(self, columns: dict[int, str], role: Role) -> list[int]:
+        """A label in a record that is named for the role, as intent.name or prediction.label."""
+        paths = {
+            at: name.rpartition(".") for at, name in columns.items() if role in ("category", "predicted")
+        }
+        return [
+            at
+            for at, (parent, _, field) in paths.items()
+            if is_usual(parent, role) and (field == "name" or is_usual(field, "category"))
+        ]
 
     def _own_score(self, at: int) -> int | None:
         return self._places.get(self.table.columns[at] + OWN_SCORE)
+
+    def _is_numeric(self, at: int) -> bool:
+        return sample_numbers(self.table, at) is not None
 
     def find(self, role: Role) -> int | None:
         return self.only(self.candidates(role), role)
 
     def only(self, found: Sequence[int], role: Role) -> int | None:
         if len(found) > 1:
-            names = " and ".join(self.shown(at) for at in found)
+            names = " and ".join(self.shown(at) for at in found[:20])
             same = len({self.table.columns[at] for at in found}) == 1
             advice = "Rename one of them." if same else f"Choose with --{role}-column."
             raise InputError(f"{self.table.name}: {names} could each be the {role} column. {advice}")
@@ -159,13 +119,21 @@ class Columns:
             raise self.missing(role)
         return found
 
+    def has_spare(self) -> bool:
+        """Is there a column, apart from the text and the ID, that an option could name?"""
+        return len(self.table.columns) > bool(self.candidates("text")) + bool(self.candidates("id"))
+
     def missing(self, role: Role) -> InputError:
-        if name := option(self.settings, role):
-            return self.unknown(name, f"--{role}-column")
-        return InputError(
-            f"{self.table.name} has no {role} column. {self.listing()} "
+        if self.table.headerless:
+            return header_missing(self.table.name)
+        if names := option(self.settings, role):
+            return self.unknown(names[0], f"--{role}-column")
+        advice = (
             f"Name the right one with --{role}-column, or head it {role.upper()}."
+            if len(self.table.columns) > 1 and self.has_spare()
+            else f"Add one, headed {role.upper()}."
         )
+        return InputError(f"{self.table.name} has no {role} column. {self.listing()} {advice}")
 
     def unknown(self, name: str, flag: str) -> InputError:
         shown = [self.shown(at) for at in range(len(self.table.columns))]
@@ -175,25 +143,56 @@ class Columns:
         )
 
     def listing(self) -> str:
+        if self.table.headerless:
+            return f"{self.table.name} has one value a line, and no header."
         count = len(self.table.columns)
         more = f" and {count - 20:,} more" if count > 20 else ""
         return f"Its columns are: {', '.join(self.shown(at) for at in range(min(count, 20)))}{more}."
 
     def shown(self, at: int) -> str:
-        """A column's name, unless it might be a verbatim that strayed into the header."""
+        """A column's name, unless it might be a verbatim: the first row of a file with no header."""
         name = self.table.columns[at]
-        sure = _roles_in(self.table.columns[:50], self.settings) > 1
-        pattern = r"[\w.:/()-]{1,40}( [\w.:/()-]{1,20}){0,2}" if sure else r"[\w.:/()-]{1,40}"
-        pattern = r"[\w.:/()-]{1,40}( [\w.:/()-]{1,20}){0,2}" if sure else r"[\w.:/()-]{1,40}"
-        safe = re.fullmatch(pattern, name) and (name.isascii() or len(name) <= 12)
-        texts = (self.table.sample.text(column) for column in self.candidates("text")[:1])
-        return name if safe and not any(name in cells.to_pylist() for cells in texts) else f"column {at + 1}"
+        fits = re.fullmatch(r"[\w.:/()&%#'+ -]{1,80}", name) and not is_wordy(name)
+        is_heading = fits and name not in self._texts and (self._has_sure_header or self._is_unlike_cells(at))
+        return name if is_heading else f"column {at + 1}"
+
+    @cached_property
+    def _texts(self) -> set[str]:
+        return {text for at in self.candidates("text")[:1] for text in self.table.sample.text(at).to_pylist()}
+
+    @cached_property
+    def _roles_named(self) -> int:
+        return count_roles(self.table.columns[:50], self.settings)
+
+    @property
+    def _has_sure_header(self) -> bool:
+        return self._roles_named > 1
+
+    def _is_unlike_cells(self, at: int) -> bool:
+        """A verbatim in the header would stand above other verbatims, and look like them."""
+        name = self.table.columns[at]
+        if count_roles([name], self.settings) or re.fullmatch(r"[a-z]+(_[a-z\d]+)+", name):
+            return True
+        one_word = " " not in name and name.isascii()
+        if not self._roles_named:  # the keys of a JSON object may be texts, each over its own label
+            return all(" " not in other and other.isascii() for other in self.table.columns)
+        cells = [cell for cell in self.table.sample.text(at)[:200].to_pylist() if cell]
+        if self._is_numeric(at) or len(set(cells)) <= len(cells) / 2:
+            return True
+        return one_word and sum(" " in cell for cell in cells) > 0.9 * len(cells)
 
 
 def refuse_unused_options(tables: Sequence[Table], settings: Settings) -> None:
-    """A column option may fit only some of the files, but one that fits none is a slip."""
+    """An option that names a column or a sheet may fit only some of the files, but one that fits none is a slip."""
     for role in ROLES:
-        name = option(settings, role)
-        if name and not any(Columns(table, settings).named(name) for table in tables):
-            likeliest = tables[:2][-1] if role in ("predicted", "score") else tables[0]
-            raise Columns(likeliest, settings).unknown(name, f"--{role}-column")
+        for name in option(settings, role):
+            if not any(places(table.columns, [name]) for table in tables):
+                likeliest = tables[:2][-1] if role in ("predicted", "score") else tables[0]
+                raise Columns(likeliest, settings).unknown(name, f"--{role}-column")
+    for name in listed(settings.ignore_column):
+        if not any(places(table.ignored, [name]) for table in tables):
+            raise Columns(tables[:2][-1], settings).unknown(name, "--ignore-column")
+    read = {sheet.casefold() for table in tables for sheet in table.sheets}
+    for name in listed(settings.sheet):
+        if name.casefold() not in read:
+            raise InputError(f"No file has a sheet called {name}, which --sheet names. Check its spelling.")

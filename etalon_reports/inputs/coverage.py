@@ -7,7 +7,8 @@ import numpy as np
 
 from etalon_reports.arrays import Flags, verbatim_of
 from etalon_reports.errors import CoverageError, InputError
-from etalon_reports.inputs.columns import plain
+from etalon_reports.inputs.forms.text import ENCODINGS
+from etalon_reports.inputs.headings import plain
 from etalon_reports.inputs.names import Names
 from etalon_reports.inputs.predictions import Predictions
 from etalon_reports.inputs.table import Table
@@ -33,8 +34,10 @@ def check_coverage(
     theirs = [clean(text) for text in matcher.stranger_texts]
     ours = list(map(clean, etalon.texts_of(etalon.earliest(missing, _SAMPLE)))) if theirs else []
     # A wrongly guessed code page may garble too few texts to lower the coverage much.
-    if guessed and _share(ours, theirs, _ascii_words):
-        raise _garbled(guessed[0])
+    for table in guessed:
+        read, others = (ours, theirs) if table is etalon.table else (theirs, ours)
+        if _share(ours, theirs, _ascii_words) or _have_the_same_bytes(read, table, others):
+            raise _garbled(table)
     if enough:
         return
     if theirs and sum(map(names.in_etalon, theirs)) > len(theirs) / 2:
@@ -72,10 +75,10 @@ def _garbled(table: Table) -> InputError:
 def _cause(predictions: Predictions, ours: list[str], theirs: list[str], settings: Settings) -> str:
     matcher = predictions.matcher
     by_id = " Both files have IDs: give --match id." if matcher.has_ids and matcher.method == "text" else ""
-    advice = (
-        by_id
-        or " Save the original texts with the predictions, or give --match row if the order is the same."
-    )
+    # Matching by row cannot help files of different lengths.
+    same_length = predictions.table.ordered and matcher.rows_read == matcher.etalon.rows.size
+    by_row = ", or give --match row if the order is the same" * same_length
+    advice = by_id or f" Save the original texts with the predictions{by_row}."
     differences: dict[str, Callable[[str], str]] = {
         "The texts differ in letter case, as if one file was lower-cased.": str.casefold,
         "The texts differ in punctuation or spacing.": plain,
@@ -100,14 +103,21 @@ def _cause(predictions: Predictions, ours: list[str], theirs: list[str], setting
             "category."
         )
     if matcher.method == "id" and matcher.unmatched:
-        return "The IDs differ. Check that both files take them from the same place."
-    return "Check that the predictions are whole and were made for this etalon, or lower --min-coverage."
+        return "The IDs differ. Check that both files take them from the same place, or name them with --id-column."
+    lower = ", or lower --min-coverage" if predictions.answered.any() else ""
+    return f"Check that the predictions are whole and were made for this etalon{lower}."
 
 
 def _share(ours: list[str], theirs: list[str], simplify: Callable[[str], str]) -> float:
     """How many of the unmatched texts match once simplified, as a share of those that could."""
     common = (set(map(simplify, ours)) & set(map(simplify, theirs))) - {""}
     return len(common) / min(len(ours), len(theirs)) if common else 0
+
+
+def _have_the_same_bytes(read: list[str], guessed: Table, others: list[str]) -> bool:
+    """Would one of the texts that were read from `guessed` be one of `others` in another code page?"""
+    saved = {text.encode(str(guessed.guessed_encoding()), "replace") for text in read}
+    return any(text.encode(page, "ignore") in saved for page in ENCODINGS for text in others)
 
 
 def _ascii_words(text: str) -> str:

@@ -27,6 +27,7 @@ class Matcher:
         # Of the rows for other texts, only keys and a sample are kept: there may be millions.
         self._strangers = array("Q")
         self.stranger_texts: list[str] = []
+        self.rows_read = 0
         if self.method == "id":
             self._id = columns.require("id")
             self._ids, self._verbatim = self._index_ids()
@@ -37,6 +38,7 @@ class Matcher:
 
     def locate(self, batch: Batch) -> Ints:
         """Each row's verbatim, or -1."""
+        self.rows_read += batch.rows.size
         if self.method == "text":
             return self._by_text(batch)
         if self.method == "id":
@@ -123,10 +125,12 @@ class Matcher:
                 f"--match {method} needs one {method} column in both {both}. Name it with --{method}-column."
             )
         else:
-            problem = (
-                f"{both} share neither a text nor an ID column. {columns.listing()} Name one with --text-column "
-                "or --id-column or, if the rows are in the same order in both files, give --match row."
+            name_one = (
+                "Name one with --text-column or --id-column or, if" if len(self.table.columns) > 1 else "If"
             )
+            by_row = f"{name_one} the rows are in the same order in both files, give --match row."
+            advice = by_row if self.table.ordered else "Give both files the same IDs."
+            problem = f"{both} share neither a text nor an ID column. {columns.listing()} {advice}"
         raise CoverageError(problem)
 
     def _index_ids(self) -> tuple[texts.Index, Ints]:
@@ -153,9 +157,12 @@ class Matcher:
         last = max(batch.rows[-1] for batch in self.table.read() if batch.rows.size)
         if rows.size < wanted and last - header == wanted:
             return np.arange(header + 1, last + 1)
+        advice = "Give one prediction for each row, or match by text or ID."
+        if self.table.headerless and rows.size == wanted + 1:
+            advice = "If its first line is a header, name that with --predicted-column."
         raise CoverageError(
             f"--match row needs equal row counts, but {self.etalon.table.name} has {wanted:,} rows and "
-            f"{self.table.name} has {rows.size:,}. Give one prediction for each row, or match by text or ID."
+            f"{self.table.name} has {rows.size:,}. {advice}"
         )
 
     def answered_by_position(self) -> Ints:

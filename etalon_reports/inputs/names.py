@@ -12,6 +12,8 @@ from etalon_reports.inputs import limits
 from etalon_reports.inputs.texts import clean
 
 NO_CATEGORY = -1
+# Two names this much alike are one name and a slip.
+_NEARLY = 0.85
 
 
 def tidy(name: str) -> str:
@@ -29,6 +31,10 @@ def is_wordy(name: str) -> bool:
     return len(re.findall(rf"[{unspaced}]{{1,3}}|[^\s{unspaced}]*\w[^\s{unspaced}]*", name[:500])) >= 4
 
 
+def _digits(name: str) -> str:
+    return "".join(filter(str.isdigit, name))
+
+
 @dataclass
 class Name:
     file: str  # where it was first seen
@@ -44,6 +50,7 @@ class Name:
 
 class Names:
     def __init__(self, rename: Mapping[str, str]) -> None:
+        self._given = dict(rename)
         self._rename = {fold(old): tidy(new) for old, new in rename.items()}
         ends = {old: self._end_of_chain(old) for old in self._rename}
         chained = any(end != self._rename[old] for old, end in ends.items())
@@ -76,7 +83,7 @@ class Names:
         """It may be a category of its own, but one that is nearly another is a slip."""
         if not name or not (key := fold(self._spelling(name, predicted=False))):
             return None
-        if key not in self._codes and (close := difflib.get_close_matches(key, self._codes, 1, 0.85)):
+        if key not in self._codes and (close := difflib.get_close_matches(key, self._codes, 1, _NEARLY)):
             meant = self.all[self._codes[close[0]]]
             if meant.in_etalon.total() > 1:
                 raise InputError(
@@ -91,6 +98,32 @@ class Names:
     def etalon_code(self, cell: str) -> int:
         code = self._codes.get(fold(self._spelling(cell, predicted=True)))
         return code if code is not None and self.all[code].in_etalon else NO_CATEGORY
+
+    def is_known(self, cell: str) -> bool:
+        """Is this name, met in the predictions, in a file that was read before, or under [rename]?"""
+        renamed = {*self._rename, *map(fold, self._rename.values())}
+        return fold(self._spelling(cell, predicted=True)) in self._codes or fold(cell) in renamed
+
+    def renamed(self) -> dict[str, str]:
+        """The lines of [rename] that changed a name in the files."""
+        used = {fold(cell) for cell, predicted in self._read if predicted or not self._predictions_only}
+        steps = {fold(old): fold(new) for old, new in self._given.items() if not self._predictions_only}
+        for _ in steps:
+            used |= {steps[key] for key in used & steps.keys()}
+        return {old: new for old, new in self._given.items() if fold(old) in used}
+
+    def refuse_misspelt_renames(self) -> None:
+        """A line may be meant for another model's files, but one that nearly fits a name here is a slip."""
+        targets = set(map(fold, self._given.values()))
+        # LABEL_2 is no misspelling of LABEL_3.
+        for old in sorted(self._given.keys() - self.renamed().keys()):
+            others = [key for key in self._codes.keys() - targets if _digits(key) == _digits(fold(old))]
+            for key in difflib.get_close_matches(fold(old), set(others) - {fold(old)}, 1, _NEARLY):
+                meant = self.all[self._codes[key]].shown
+                raise InputError(
+                    f"[rename] has {old}, which is in none of these files. Did you mean {meant}? "
+                    "Correct the line, or remove it."
+                )
 
     def refuse_joined(self) -> None:
         for key, code in self._codes.items():

@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow.compute as pc
 
-from etalon_reports.arrays import Flags, Floats, Ints, pair, spread
+from etalon_reports.arrays import Flags, Floats, Ints, pair, run_starts, sorted_unique, spread, verbatim_of
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import wide
-from etalon_reports.inputs.cells import in_unit_range, read_labels, read_numbers, split_scores
-from etalon_reports.inputs.columns import Columns, is_truth
+from etalon_reports.inputs.cells import failed_cells, in_unit_range, read_labels, read_numbers, split_scores
+from etalon_reports.inputs.columns import Columns
+from etalon_reports.inputs.headings import is_truth
 from etalon_reports.inputs.matching import Matcher
 from etalon_reports.inputs.names import NO_CATEGORY, Names
 from etalon_reports.inputs.shape import find_shape, no_predictions
-from etalon_reports.inputs.table import NO_ANSWER, Batch, Table, flags
+from etalon_reports.inputs.table import Batch, Table
 from etalon_reports.inputs.verbatims import Verbatims, refuse_swapped
 from etalon_reports.settings import Settings
 
@@ -28,13 +28,14 @@ class Predictions:
     probabilities: bool  # all scores are between 0 and 1
     wide: bool
     rival: str | None  # when the answers came from a category column: another that could hold them
+    fallback: int | None  # of a model with one score and two categories: the other one
 
 
 def read_predictions(
     table: Table, etalon: Verbatims, names: Names, settings: Settings, reach: wide.Reach
 ) -> Predictions:
-    shape = find_shape(table, etalon.table, names, settings)
-    columns, label, score = shape.columns, shape.label, shape.score
+    shape = find_shape(table, etalon, names, settings)
+    columns, label = shape.columns, next(iter(shape.labels), None)
     reader = wide.WideReader(shape, etalon, names, reach) if label is None else None
     matcher = Matcher(etalon, columns)
     # A long file with many categories also starts with few texts and many different names.
@@ -46,17 +47,18 @@ def read_predictions(
         refuse_swapped(table, columns.require("text"), label)
 
     for at, name in enumerate(table.columns if matcher.method == "row" else ()):
-        if is_truth(name) and at != label and at not in shape.known:
+        if is_truth(name) and at not in shape.labels and at not in shape.known:
             matcher.refuse_other_truth(at, names)
 
     answered = np.zeros(etalon.size, bool)
     answered[matcher.answered_by_position()] = True
     parts: list[tuple[Ints, Floats]] = []
-    unscored_row = None
+    score_fault, has_failures = None, False
     for batch in table:
         verbatim = matcher.locate(batch)
         if label is not None:
-            failed = flags(pc.equal(batch.text(label), NO_ANSWER))
+            failed = failed_cells(batch.text(label))
+            has_failures |= bool(failed.any())
             answered[verbatim[failed & (verbatim >= 0)]] = False
             verbatim[failed] = -1
         if not (wanted := verbatim >= 0).any():
@@ -65,25 +67,25 @@ def read_predictions(
         answered[verbatim] = True
         if reader:
             reader.add(batch, verbatim)
-        elif label is not None:
-            cell, category, scores = _read_answers(batch, label, score, columns, names)
+        for at, score in shape.labels.items():
+            cell, category, scores = _read_answers(batch, at, score, columns, names)
             parts.append((pair(verbatim[cell], category), scores))
-            if unscored_row is None and np.isnan(scores).any():
-                unscored_row = batch.rows[cell[np.isnan(scores)][0]]
+            score_fault = score_fault or _score_fault(batch.rows[cell], scores, score, columns)
     if reader:
         parts = list(reader.finish())
-        _check_width(reader, settings)
 
     pairs = np.concatenate([np.empty(0, np.int64), *(part[0] for part in parts)])
     scores = np.concatenate([np.empty(0), *(part[1] for part in parts)])
-    if not pairs.size and label is not None and answered.any() and table.name.lower().endswith(".xlsx"):
+    if not pairs.size and label is not None and has_failures:
         raise InputError(
-            f"{table.name}: {columns.shown(label)} is empty. If it holds formulas, open the workbook in a "
-            "spreadsheet program and save it, so that they have values."
+            f"{table.name}: {columns.shown(label)} holds only errors, or formulas that were never calculated. "
+            "Check what wrote it; a workbook gets its values when a spreadsheet program saves it."
         )
-    scored = bool(reader) or (score is not None and not (scores.size and np.isnan(scores).all()))
-    if scored and unscored_row is not None:
-        raise table.error(unscored_row, "the category has no score, though others do. Give it one.")
+    scored = bool(reader) or any(score is not None for score in shape.labels.values())
+    if score_fault:
+        if scored and _needs_scores(pairs, scores, settings):
+            raise score_fault
+        scored = False
     return Predictions(
         table=table,
         matcher=matcher,
@@ -93,24 +95,54 @@ def read_predictions(
         probabilities=in_unit_range(scores) and (not reader or reader.probabilities),
         wide=bool(reader),
         rival=shape.rival,
+        fallback=_other_category(reader, names, settings) if reader else None,
     )
 
 
-def _check_width(reader: wide.WideReader, settings: Settings) -> None:
+def _needs_scores(pairs: Ints, scores: Floats, settings: Settings) -> bool:
+    """Would the scores decide an answer? If not, a fault among them does not spoil the labels."""
+    if np.isnan(scores).all():
+        return False
+    if settings.threshold is not None or settings.score_column:
+        return True
+    if settings.multi_topic:
+        return settings.categories_count is not None or bool(np.isfinite(scores).any())
+    return not run_starts(verbatim_of(sorted_unique(pairs))).all()
+
+
+def _score_fault(rows: Ints, scores: Floats, score: int | None, columns: Columns) -> InputError | None:
+    if score is not None and (words := np.isposinf(scores)).any():
+        problem = f"the score under {columns.shown(score)} is not a number, or not one for each category. Correct it."
+        return columns.table.error(rows[words][0], problem)
+    if (gaps := np.isnan(scores)).any():
+        return columns.table.error(rows[gaps][0], "the category has no score, though others do. Give it one.")
+    return None
+
+
+def _other_category(reader: wide.WideReader, names: Names, settings: Settings) -> int | None:
+    """With one score column, the answer below the threshold, where the etalon leaves only one."""
     if not reader.known and reader.width < 2:
         raise no_predictions(reader.columns, one_file=False)
-    if reader.width == 1 and (settings.threshold is None or not (settings.fallback or settings.multi_topic)):
+    if reader.width > 1:
+        return None
+    others = [code for code, name in enumerate(names.all) if name.in_etalon and code != reader.codes[0]]
+    needs_fallback = not (settings.fallback or settings.multi_topic)
+    questions = {
+        "from which score it is the answer (--threshold)": settings.threshold is None,
+        "which category is the answer below the threshold (--fallback)": needs_fallback and len(others) != 1,
+    }
+    if open_ones := [question for question, is_open in questions.items() if is_open]:
         raise InputError(
-            f"{reader.table.name} has one score column, {reader.columns.shown(reader.known[0])}. Say from "
-            "which score it is the answer (--threshold), and which category is the answer below that "
-            "(--fallback)."
+            f"{reader.table.name} has one score column, {reader.columns.shown(reader.known[0])}. "
+            f"Say {', and '.join(open_ones)}."
         )
+    return others[0] if needs_fallback else None
 
 
 def _read_answers(
     batch: Batch, label: int, score: int | None, columns: Columns, names: Names
 ) -> tuple[Ints, Ints, Floats]:
-    """For each category named: its row in the batch, its code, and its score (NaN for none)."""
+    """For each category named: its row in the batch, its code, and its score (NaN for none, inf for a word)."""
     table, settings = columns.table, columns.settings
     labels = read_labels(batch.text(label), batch.rows, table, names, settings, "predictions")
     named = labels.category != NO_CATEGORY
@@ -118,15 +150,9 @@ def _read_answers(
         return labels.cell[named], labels.category[named], np.full(named.sum(), np.nan)
     counts, cells = split_scores(batch.cells[score], settings.separator)
     items = np.bincount(labels.cell, minlength=counts.size)
-    if (uneven := (counts > 1) & (counts != items)).any():
-        raise table.error(batch.rows[uneven][0], "it has several scores, but not one for each category.")
+    uneven = (counts > 1) & (counts != items)
     # One score in a cell stands for every category beside it.
     starts = np.cumsum(counts) - counts
-    at = np.where(counts[labels.cell] == 1, starts[labels.cell], spread(starts, items)[1])
-    scores, cell = read_numbers(cells)[at][named], labels.cell[named]
-    if np.isposinf(scores).any():
-        raise table.error(
-            batch.rows[cell[np.isposinf(scores)][0]],
-            f"the score under {columns.shown(score)} is not a number. Correct it.",
-        )
-    return cell, labels.category[named], scores
+    at = np.where((counts == items)[labels.cell], spread(starts, items)[1], starts[labels.cell])
+    scores = np.where(uneven[labels.cell], np.inf, read_numbers(cells)[at])
+    return labels.cell[named], labels.category[named], scores[named]

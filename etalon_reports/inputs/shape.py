@@ -4,83 +4,146 @@ Predictions are often the etalon with columns added, so its category column is t
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pyarrow.compute as pc
 
 from etalon_reports.errors import InputError
-from etalon_reports.inputs.cells import in_unit_range, sample_numbers
-from etalon_reports.inputs.columns import ROLES, Columns, is_truth, is_usual, option, plain
-from etalon_reports.inputs.names import Names
+from etalon_reports.inputs.cells import holds_fractions, in_unit_range, sample_numbers
+from etalon_reports.inputs.columns import Columns
+from etalon_reports.inputs.headings import (
+    ROLES,
+    is_index,
+    is_truth,
+    is_usual,
+    numbered,
+    option,
+    places,
+    plain,
+    without_affix,
+)
+from etalon_reports.inputs.labels import yes_and_no
+from etalon_reports.inputs.names import Names, fold
 from etalon_reports.inputs.table import ITEM, Table
-from etalon_reports.settings import Settings
+from etalon_reports.inputs.verbatims import Verbatims
+from etalon_reports.settings import Settings, listed
 
-_WORDS = "(?:p|prob|proba|probability|score|conf|confidence|pred|predicted|prediction|logit)"
-_AFFIXED = re.compile(rf"\.?{_WORDS}[ _.:(-]+(.+?)\)?|(.+?)[ _.:-]+{_WORDS}", re.IGNORECASE)
-_INDEX = re.compile(r"|(?i:unnamed.*|index|idx|row|__index_level_\d+__|level_\d+|(.*[\W_])?id)|.*[a-z]I[dD]")
 _ABOUT_SCORES = re.compile(r"(max|top|min|label|class)\d?(score|prob|proba|conf)|entropy|margin|threshold")
 
 
 @dataclass(frozen=True)
 class Shape:
     columns: Columns
-    label: int | None  # None in a wide file
-    score: int | None
-    known: dict[int, str]  # the score columns of the etalon's categories, with their names
-    others: dict[int, str]  # those that may be categories which the etalon lacks
-    rival: str | None  # when `label` may be a copy of the etalon's: a column that could be the answers
-
-
-def find_shape(table: Table, etalon: Table, names: Names, settings: Settings) -> Shape:
-    known = _category_columns(table, names)
-    columns = Columns(table, settings, reserved=known)
-    one_file = table is etalon
-    predicted = columns.find("predicted")
-    if one_file and predicted is not None and columns.candidates("category") in ([], [predicted]):
-        raise no_predictions(columns, one_file)
-    if predicted is not None and not _needs_their_scores(columns, predicted, known):
-        return Shape(columns, predicted, columns.score_of(predicted), {}, {}, None)
-
-    labels = (
-        [] if one_file else [at for at in columns.candidates("category") if not is_truth(table.columns[at])]
+    labels: dict[int, int | None] = field(default_factory=dict)  # each with its scores; none in a wide file
+    known: dict[int, str] = field(default_factory=dict)  # the score columns of the etalon's categories
+    extra: dict[int, str] = field(default_factory=dict)  # those of categories that the etalon lacks
+    unsure: dict[int, str] = field(default_factory=dict)  # numeric columns that may be either, or neither
+    rival: str | None = (
+        None  # when the answers may be a copy of the etalon's: a column that could be the real ones
     )
-    others = _other_scores(columns, known, etalon)
-    if labels and not _are_convincing(table, known, names):
-        label = columns.only(labels, "predicted") or labels[0]
-        rival = _rival(columns, label, [*known, *others], names)
-        return Shape(columns, label, columns.score_of(label), {}, {}, rival)
-    if not known and (one_file or len(others) < 2):
+
+
+def find_shape(table: Table, etalon: Verbatims, names: Names, settings: Settings) -> Shape:
+    one_file, truth = table is etalon.table, etalon.label_columns
+    copies = places(table.columns, [etalon.table.columns[at] for at in truth.ticked])
+    known = _category_columns(table, names, copies, one_file)
+    columns = Columns(table, settings, reserved={*known, *(at for at in copies if one_file)})
+    predicted = columns.labels("predicted", besides=truth.named if one_file else ())
+    if one_file and not set(predicted).isdisjoint(truth.named):
         raise no_predictions(columns, one_file)
-    return Shape(columns, None, None, known, others, None)
+    if len(predicted) == 1 and (shape := _yes_or_no(columns, predicted[0], names)):
+        return shape
+    if predicted and not _needs_their_scores(columns, predicted[0], known):
+        return Shape(columns, _with_scores(columns, predicted))
+
+    answers = [] if one_file else columns.candidates("category")
+    saved_truth = [at for at in answers if is_truth(table.columns[at])]
+    extra, unsure = _other_scores(columns, known, etalon, names)
+    numeric = [*known, *extra, *unsure]
+    has_labels = not one_file and (not answers or answers != saved_truth)
+    if (
+        has_labels
+        and not _are_convincing(table, known, names)
+        and (labels := columns.labels("category", saved_truth))
+    ):
+        rival = _rival(columns, labels, numeric, names) or _probability_beside(columns, labels[0], names)
+        # A nested field that the etalon lacks, such as Rasa's intent.name, was not copied from it.
+        if "." in (name := table.columns[labels[0]]) and name not in etalon.table.columns:
+            rival = None
+        return Shape(columns, _with_scores(columns, labels), rival=rival)
+    if not known and (one_file or len(numeric) < 2):
+        scores = columns.candidates("score")
+        if len(scores) == 1 and (shape := _yes_or_no(columns, scores[0], names)):
+            return shape
+        raise no_predictions(columns, one_file)
+    is_copy = bool(known) and all(at in copies and not holds_fractions(table, at) for at in known)
+    rival = _rival(columns, list(known), [], names) if is_copy else None
+    return Shape(columns, {}, known, extra, unsure, rival)
 
 
 def no_predictions(columns: Columns, one_file: bool) -> InputError:
+    scores = columns.candidates("score")
+    if len(scores) == 1 and not option(columns.settings, "predicted"):
+        return InputError(
+            f"{columns.table.name} has scores under {columns.shown(scores[0])}, but no predictions. "
+            f"{columns.listing()} Name their column with --predicted-column or, if these are the scores of "
+            "one category, head the column with its name, as in prob_Spam."
+        )
     if not one_file:
         return columns.missing("predicted")
+    name_one = ", or name their column with --predicted-column" * (len(columns.table.columns) > 2)
     return InputError(
         f"{columns.table.name} holds the answers but no predictions. {columns.listing()} Give the "
-        "predictions as a second file, or name their column with --predicted-column."
+        f"predictions as a second file{name_one}."
     )
 
 
-def _category_columns(table: Table, names: Names) -> dict[int, str]:
-    """Columns of numbers that are named after the etalon's categories, as in Price or prob_Price."""
+def _with_scores(columns: Columns, labels: list[int]) -> dict[int, int | None]:
+    if not columns.settings.multi_topic and len(labels) > 1:
+        # label_2 is the runner-up of label. But pred_1 and pred_2 may be two models.
+        if numbered(columns.table.columns[labels[0]])[1] or columns.chosen("predicted"):
+            columns.only(labels, "predicted")
+        labels = labels[:1]
+    return {label: columns.score_of(label) for label in labels}
+
+
+def _yes_or_no(columns: Columns, at: int, names: Names) -> Shape | None:
+    """A column of fractions, against an etalon of yes and no, is the score of yes."""
+    categories = yes_and_no(names)
+    if categories and holds_fractions(columns.table, at):
+        return Shape(columns, known={at: categories[0]})
+    return None
+
+
+def _probability_beside(columns: Columns, label: int, names: Names) -> str | None:
+    """Of two categories, the one that the model chose scores 0.5 or more. A lower score is that of yes."""
+    score = columns.score_of(label)
+    if score is None or not _yes_or_no(columns, score, names) or columns.settings.multi_topic:
+        return None
+    values, texts = sample_numbers(columns.table, score), columns.candidates("text")
+    is_long = bool(texts) and len((cells := columns.table.sample.text(texts[0])).unique()) < 0.6 * len(cells)
+    return columns.shown(score) if values is not None and values.min() < 0.5 and not is_long else None
+
+
+def _category_columns(table: Table, names: Names, copies: list[int], one_file: bool) -> dict[int, str]:
+    """Columns of numbers that are named after the etalon's categories, as in Price, prob_Price or cats.Price.
+
+    `copies` have the names of the etalon's own 0/1 columns, and give way to any other for their category.
+    """
     named = {
-        at: name if names.in_etalon(name) else _without_affix(name) for at, name in enumerate(table.columns)
+        at: next(filter(names.in_etalon, _readings(name)), None) for at, name in enumerate(table.columns)
     }
-    numbers = {at: sample_numbers(table, at) for at, name in named.items() if names.in_etalon(name)}
-    found = {at: named[at] for at, values in numbers.items() if values is not None}
-    return found if any(values is not None and values.size for values in numbers.values()) else {}
+    numbers = {at: sample_numbers(table, at) for at, name in named.items() if name}
+    found = {at: name for at, name in named.items() if name and numbers[at] is not None}
+    if one_file or found.keys() - set(copies):
+        found = {at: name for at, name in found.items() if at not in copies}
+    return found if any((values := numbers[at]) is not None and values.size for at in found) else {}
 
 
-def _without_affix(column: str) -> str:
-    match = _AFFIXED.fullmatch(column)
-    return match[1] or match[2] if match else column
-
-
-def _holds_fractions(table: Table, at: int) -> bool:
-    values = sample_numbers(table, at)
-    return values is not None and bool((values % 1 != 0).any())
+def _readings(column: str) -> list[str]:
+    """The names that a column may be named after: itself, less an affix, or the end of its path."""
+    ends = [column[at + 1 :] for at, mark in enumerate(column[:200]) if mark == "."]
+    return [column, without_affix(column), *ends]
 
 
 def _needs_their_scores(columns: Columns, predicted: int, known: dict[int, str]) -> bool:
@@ -91,13 +154,13 @@ def _needs_their_scores(columns: Columns, predicted: int, known: dict[int, str])
     )
     if not selects or option(settings, "predicted") or columns.score_of(predicted) is not None:
         return False
-    return any(_holds_fractions(columns.table, at) for at in known)
+    return any(holds_fractions(columns.table, at) for at in known)
 
 
 def _are_convincing(table: Table, known: dict[int, str], names: Names) -> bool:
     """Are these scores, and not a price or a room number under the name of a category?"""
     if len(known) > max(1, sum(bool(name.in_etalon) for name in names.all) / 2):
-        return any(_holds_fractions(table, at) for at in known) or _in_unit_range(table, known)
+        return any(holds_fractions(table, at) for at in known) or _in_unit_range(table, known)
     return bool(known) and _in_unit_range(table, known)
 
 
@@ -105,36 +168,66 @@ def _in_unit_range(table: Table, columns: dict[int, str]) -> bool:
     return all((values := sample_numbers(table, at)) is not None and in_unit_range(values) for at in columns)
 
 
-def _other_scores(columns: Columns, known: dict[int, str], etalon: Table) -> dict[int, str]:
-    table = columns.table
-    taken = {at for role in ROLES for at in columns.candidates(role)} | known.keys()
-    copied = set() if table is etalon else set(map(plain, etalon.columns))
+def _other_scores(
+    columns: Columns, known: dict[int, str], etalon: Verbatims, names: Names
+) -> tuple[dict[int, str], dict[int, str]]:
+    """The other numeric columns: those that their names or places show to be categories, and the rest."""
+    table, settings = columns.table, columns.settings
+    taken = {*columns.reserved, *(at for role in ROLES for at in columns.candidates(role))}
+    taken.update(places(table.columns, listed(settings.slice)))
+    copied = set() if table is etalon.table else set(map(plain, etalon.table.columns))
+    declared = set(
+        map(fold, [*listed(settings.extra_category), *listed(settings.fallback), *settings.categories])
+    )
     # Beside prob_Price and prob_Staff, only another prob_ column is a category.
     affixed = bool(known) and all(table.columns[at] != name for at, name in known.items())
-    return {
-        at: _without_affix(name)
-        for at, name in enumerate(table.columns)
-        if at not in taken
-        and not (_INDEX.fullmatch(name) or _ABOUT_SCORES.fullmatch(plain(name)) or is_truth(name))
-        and not (plain(name) in copied or name == columns.settings.slice or is_usual(name, "score"))
-        and (not affixed or _without_affix(name) != name)
-        and sample_numbers(table, at) is not None
-    }
+    prefixes = {table.columns[at].removesuffix(name) for at, name in known.items()} if affixed else set()
+    extra, unsure = {}, {}
+    for at, column in enumerate(table.columns):
+        prefix = max((prefix for prefix in prefixes if column.startswith(prefix)), key=len, default="")
+        name = column.removeprefix(prefix) or column if prefix else without_affix(column)
+        is_other = is_index(column) or _ABOUT_SCORES.fullmatch(plain(column)) or is_truth(column)
+        is_other = (
+            is_other or plain(column) in copied or is_usual(column, "score") or (affixed and name == column)
+        )
+        is_declared = fold(name) in declared
+        if (
+            at in known
+            or ((at in taken or is_other) and not is_declared)
+            or sample_numbers(table, at) is None
+        ):
+            continue
+        is_between = min(known, default=at) < at < max(known, default=at) and _is_like_scores(
+            table, at, known
+        )
+        if is_declared or is_between or (name != column and (affixed or not known)) or names.is_known(name):
+            extra[at] = name
+        else:
+            unsure[at] = name
+    return extra, unsure
 
 
-def _rival(columns: Columns, label: int, numeric: list[int], names: Names) -> str | None:
+def _is_like_scores(table: Table, at: int, known: dict[int, str]) -> bool:
+    """Fractions that vary, on the scale of the known scores."""
+    values = sample_numbers(table, at)
+    if values is None or not holds_fractions(table, at) or values.min() == values.max():
+        return False
+    return in_unit_range(values) or not _in_unit_range(table, known)
+
+
+def _rival(columns: Columns, labels: list[int], numeric: list[int], names: Names) -> str | None:
     """An unused column that holds category names, or scores under other names."""
     table = columns.table
-    used = {label, *(at for role in ("text", "id", "score") for at in columns.candidates(role))}
+    used = {*labels, *(at for role in ("text", "id", "score") for at in columns.candidates(role))}
     for at, name in enumerate(table.columns[:200]):
-        if at in used or is_truth(name) or _INDEX.fullmatch(name):
+        if at in used or is_truth(name) or is_index(name):
             continue
         cells = [count.as_py() for count in pc.value_counts(table.sample.text(at)[:1000])]
         filled = {cell["values"]: cell["counts"] for cell in cells if cell["values"]}
         named = sum(count for cell, count in filled.items() if _names_one(cell, names, columns.settings))
         if named > sum(filled.values()) / 2:
             return columns.shown(at)
-    scores = [at for at in numeric if at in columns.reserved or _holds_fractions(table, at)]
+    scores = [at for at in numeric if at in columns.reserved or holds_fractions(table, at)]
     return columns.shown(scores[0]) if len(scores) > 1 else None
 
 

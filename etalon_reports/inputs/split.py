@@ -1,5 +1,6 @@
 """One labelled file in; a training file and an etalon out, with no verbatim in both."""
 
+import json
 import math
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ from etalon_reports.inputs.etalon import check_etalon
 from etalon_reports.inputs.forms import open_table
 from etalon_reports.inputs.names import Names
 from etalon_reports.inputs.source import Source
-from etalon_reports.inputs.table import ITEM
+from etalon_reports.inputs.table import ITEM, NO_ANSWER
 from etalon_reports.inputs.verbatims import Verbatims, read_verbatims
 from etalon_reports.settings import Settings
 
@@ -110,7 +111,11 @@ def _write(verbatims: Verbatims, tested: Flags, files: tuple[Path, Path], separa
                     stack.enter_context(pyarrow.csv.CSVWriter(output, schema, write_options=plain))
                 )
             for batch in table:
-                cells = [pc.replace_substring(batch.text(at), ITEM, separator) for at in range(len(schema))]
+                cells = [batch.text(at) for at in range(len(schema))]
+                for at in verbatims.label_columns.named if table.has_lists else ():
+                    cells[at] = _listed_if_marked(cells[at])
+                cells = [pc.replace_substring(column, ITEM, separator) for column in cells]
+                cells = [pc.if_else(pc.equal(column, NO_ANSWER), "", column) for column in cells]
                 here = in_etalon[np.searchsorted(verbatims.rows, batch.rows)]
                 for writer, side in zip(writers, (~here, here), strict=True):
                     writer.write(pa.record_batch(cells, schema=schema).filter(side))
@@ -120,3 +125,10 @@ def _write(verbatims: Verbatims, tested: Flags, files: tuple[Path, Path], separa
         if isinstance(error, OSError):
             raise InputError(f"The files cannot be written to {files[0].parent}: {error.strerror}.") from None
         raise
+
+
+def _listed_if_marked(cells: pa.Array) -> pa.Array:
+    """In a CSV file of doccano's, # joins labels. A name that holds one stays whole inside a list."""
+    has_mark = pc.match_substring(cells, "#")
+    lists = [json.dumps(cell.split(ITEM), ensure_ascii=False) for cell in cells.filter(has_mark).to_pylist()]
+    return pc.replace_with_mask(cells, has_mark, pa.array(lists, pa.string()))

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import zip_longest
 from typing import Literal
@@ -19,7 +19,7 @@ from etalon_reports.inputs import limits
 
 # Joins the items of a list inside a cell, whatever the user's separator is.
 ITEM = "\x1f"
-# Stands for the answer in a row that a service failed on.
+# Stands for a value that could not be had: a service failed on the row, or a formula has no result.
 NO_ANSWER = "\x1e"
 # Labels that came with their scores keep their key; the scores get that key with this ending.
 OWN_SCORE = ".score"
@@ -52,8 +52,17 @@ class Table:
     separator: str | None = None
     empty: Literal["unlabelled"] | None = None
     ordered: bool = True
+    headerless: bool = False  # one value a line
+    has_lists: bool = False  # several labels come as a list, not joined by a mark
+    # What the settings chose and left out.
+    sheets: tuple[str, ...] = ()
+    ignored: tuple[str, ...] = ()
+    # In a table made of parts, each part's name under the number of the last row before it.
+    starts: dict[int, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        # Half an emoji, left by a tool that cut a name short, cannot be written in UTF-8.
+        self.columns = [name.encode(errors="replace").decode() for name in self.columns]
         if len(self.columns) > limits.COLUMNS:
             raise InputError(
                 f"{self.name} has {len(self.columns):,} columns; the limit is {limits.CATEGORIES:,} "
@@ -62,7 +71,7 @@ class Table:
 
     def __iter__(self) -> Iterator[Batch]:
         """The next batches are parsed on another core while the caller works on this one."""
-        batches = self._data()
+        batches = self._filled()
         with ThreadPoolExecutor(1) as reader:
             coming = deque(reader.submit(next, batches, None) for _ in range(2))
             while batch := coming.popleft().result():
@@ -71,20 +80,41 @@ class Table:
 
     @cached_property
     def sample(self) -> Batch:
-        return next(self._data())
+        return next(self._filled())
 
-    def _data(self) -> Iterator[Batch]:
-        """Empty rows and repeats of the header are not data."""
-        empty = True
+    def data(self) -> Iterator[Batch]:
+        """The batches, without empty rows and repeats of the header."""
         for batch in self.read():
             if (batch := batch.keep(~self._filler(batch))).rows.size:
-                empty = False
                 yield batch
-        if empty:
+
+    def _filled(self) -> Iterator[Batch]:
+        batches = self.data()
+        if (first := next(batches, None)) is None:
             raise InputError(f"{self.name} has a header but no rows. Check that it was saved whole.")
+        yield first
+        yield from batches
+
+    def without(self, columns: Sequence[int]) -> "Table":
+        kept = [at for at in range(len(self.columns)) if at not in columns]
+        if not columns:
+            return self
+        if not kept:
+            raise InputError(f"--ignore-column leaves {self.name} with no columns. Leave it out.")
+        return replace(
+            self,
+            columns=[self.columns[at] for at in kept],
+            read=lambda: (Batch(batch.rows, [batch.cells[at] for at in kept]) for batch in self.read()),
+            ignored=tuple(self.columns[at] for at in columns),
+        )
+
+    def place(self, row: int) -> str:
+        """The file and the row, as a person would look them up."""
+        start = max((start for start in list(self.starts) if start < row), default=0)
+        return f"{self.starts.get(start, self.name)}, row {row - start}"
 
     def error(self, row: int, problem: str) -> InputError:
-        return InputError(f"{self.name}, row {row}: {problem}")
+        return InputError(f"{self.place(row)}: {problem}")
 
     def _filler(self, batch: Batch) -> Flags:
         suspects = np.arange(batch.rows.size)
@@ -114,6 +144,13 @@ class Table:
                     "the header comes again with its columns in another order. Give all rows one order.",
                 )
         return filler
+
+
+def header_missing(name: str) -> InputError:
+    return InputError(
+        f"{name}: the header row is missing. The first row should name the columns, as in CATEGORY,TEXT. "
+        "If it does, in other words, name them with --text-column and --category-column."
+    )
 
 
 def _as_text(cells: pa.Array) -> pa.Array:

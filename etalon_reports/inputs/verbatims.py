@@ -8,12 +8,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from etalon_reports.arrays import Flags, Ints, Keys, drain, pair, run_starts, sorted_unique, verbatim_of
+from etalon_reports.arrays import (
+    Flags,
+    Ints,
+    Keys,
+    drain,
+    marked,
+    pair,
+    run_starts,
+    sorted_unique,
+    verbatim_of,
+)
 from etalon_reports.errors import InputError
-from etalon_reports.inputs import limits, texts
-from etalon_reports.inputs.cells import read_labels
-from etalon_reports.inputs.columns import Columns, option
-from etalon_reports.inputs.names import NO_CATEGORY, Names
+from etalon_reports.inputs import labelling, limits, texts
+from etalon_reports.inputs.columns import Columns
+from etalon_reports.inputs.headings import places
+from etalon_reports.inputs.labels import LabelColumns, find_labels
+from etalon_reports.inputs.names import Names
 from etalon_reports.inputs.table import Batch, Table
 from etalon_reports.inputs.texts import Index
 from etalon_reports.settings import Settings
@@ -28,7 +39,12 @@ class Verbatims:
     known_by: Literal["text", "id", "row"]
     pairs: Ints  # sorted and unique
     first: Ints  # each verbatim's first index into the arrays below
-    piped_row: int | None  # the first row with several categories in one cell
+    piped_row: int | None  # the first row with several categories
+    label_columns: LabelColumns
+    # One element for each verbatim.
+    rejected: Flags  # a labelling tool turned down every row of it
+    no_topic: Flags  # the file says in so many words that it has no category
+    disputed: Flags  # its labellers disagree
     # One element for each row of the file.
     rows: Ints
     verbatim: Ints  # -1 for a row with no text
@@ -71,20 +87,17 @@ def read_verbatims(
 ) -> Verbatims:
     """With `by_row`, a file that has no text has a verbatim in each row."""
     columns = Columns(table, settings.model_copy(update={"predicted_column": None, "score_column": None}))
-    label_candidates = columns.candidates("category")
-    predicted = columns.named(option(settings, "predicted"))
-    label = columns.only(
-        [at for at in label_candidates if at not in predicted] or label_candidates, "category"
-    )
-    if label is None:
-        raise columns.missing("category")
+    verdicts, labeller = labelling.find_verdicts(table), labelling.find_labeller(table)
+    predicted = Columns(table, settings).chosen("predicted")
+    label_columns = find_labels(columns, predicted, [*verdicts, labeller])
+    verdicts = {at: words for at, words in verdicts.items() if at not in label_columns.named}
     text = columns.find("text")
     ids = columns.candidates("id")
     id_column = ids[0] if len(ids) == 1 else None
     if text is None and (role == "training" or not (by_row or id_column is not None)):
         raise columns.missing("text")
-    if text is not None:
-        refuse_swapped(table, text, label)
+    if text is not None and label_columns.named:
+        refuse_swapped(table, text, label_columns.named[0])
     slice_column = _slice_column(columns, text) if role == "etalon" else None
 
     def keys_of(batch: Batch) -> Keys:
@@ -95,28 +108,32 @@ def read_verbatims(
         return texts.id_keys(batch.text(id_column))
 
     kept: dict[int | None, list[pa.Array]] = {
-        at: [] for at in (text, id_column, slice_column) if at is not None
+        at: [] for at in (text, id_column, slice_column, labeller) if at is not None
     }
-    rows, row_keys, label_cells, label_codes = [], [], [], []
+    rows, row_keys, label_cells, label_codes, standing, zeros = [], [], [], [], [], []
     count = 0
     for batch in table:
         keys = keys_of(batch)
-        has_text = np.flatnonzero(keys != texts.NO_TEXT)
-        cells = batch.text(label).take(has_text)
-        labels = read_labels(cells, batch.rows[has_text], table, names, settings, role)
-        named = labels.category != NO_CATEGORY
-        label_cells.append(has_text[labels.cell[named]] + count)
-        label_codes.append(labels.category[named])
+        standing.append((keys != texts.NO_TEXT) & ~labelling.rejected_rows(batch, verdicts))
+        zeros.append(standing[-1] & label_columns.says_no_topic(batch))
+        labels = label_columns.read(batch, standing[-1], names, role)
+        label_cells.append(labels.cell + count)
+        label_codes.append(labels.category)
         rows.append(batch.rows)
         row_keys.append(keys)
         for at, chunks in kept.items():
             chunks.append(batch.text(at or 0))
         count += batch.rows.size
 
-    all_rows, cell, code = map(drain, (rows, label_cells, label_codes))
+    all_rows, cell, code, stands = map(drain, (rows, label_cells, label_codes, standing))
     keys, first, verbatim = _unique(drain(row_keys))
     piped = np.flatnonzero((cell[1:] == cell[:-1]) & (code[1:] != code[:-1]))
     whole = {at: pa.chunked_array(chunks) for at, chunks in kept.items()}
+    disputed = np.empty(0, np.int64)
+    if labeller is not None:
+        # In single-topic, a row with no label is no opinion.
+        counted = stands if settings.multi_topic else marked(cell, stands.size)
+        disputed = labelling.find_disputes(whole[labeller], verbatim, counted, cell, code)
     return Verbatims(
         table=table,
         keys=keys,
@@ -124,6 +141,10 @@ def read_verbatims(
         pairs=sorted_unique(pair(verbatim[cell], code)),
         first=first,
         piped_row=int(all_rows[cell[piped[0]]]) if piped.size else None,
+        label_columns=label_columns,
+        rejected=~marked(verbatim[stands], keys.size),
+        no_topic=marked(verbatim[drain(zeros)], keys.size),
+        disputed=marked(disputed, keys.size),
         rows=all_rows,
         verbatim=verbatim,
         texts=whole.get(text),
@@ -157,7 +178,7 @@ def _unique(row_keys: Keys) -> tuple[Keys, Ints, Ints]:
 def _slice_column(columns: Columns, text: int | None) -> int | None:
     if (name := columns.settings.slice) is None:
         return None
-    if not (found := columns.named(name)):
+    if not (found := places(columns.table.columns, [name])):
         raise columns.unknown(name, "--slice")
     if found[0] == text:
         raise InputError("--slice names the text column. Name one with a few values, such as a language.")

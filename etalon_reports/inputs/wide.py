@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from etalon_reports.arrays import Flags, Floats, Ints, category_of, pair, verbatim_of
+from etalon_reports.arrays import Flags, Floats, Ints, category_of, drain, pair, verbatim_of
 from etalon_reports.errors import InputError
+from etalon_reports.inputs import extra_columns
 from etalon_reports.inputs.cells import in_unit_range, read_numbers
 from etalon_reports.inputs.names import Names
 from etalon_reports.inputs.shape import Shape
@@ -38,8 +39,10 @@ class WideReader:
         column_of[self.codes] = np.arange(self.codes.size)
         self.label_column = np.full(etalon.size, -1)
         self.label_column[verbatim_of(etalon.pairs)] = column_of[category_of(etalon.pairs)]
-        # Whether these are categories is known only once all their values have been seen.
-        self.others: dict[int, list[Floats]] = {at: [] for at in shape.others}
+        # Whether the unsure ones are categories is known only once all their values have been seen.
+        self.others: dict[int, list[Floats]] = {at: [] for at in sorted({*shape.extra, *shape.unsure})}
+        self.totals: list[Floats] = []
+        self.to_beat: list[Floats] = []
         self.seen: list[tuple[Ints, Flags]] = []
         self.parts: list[tuple[Ints, Floats, Ints]] = []
         self.probabilities = True
@@ -49,13 +52,14 @@ class WideReader:
         return len(self.known) + len(self.others)
 
     def add(self, batch: Batch, verbatim: Ints) -> None:
-        for at in list(self.others):
-            self.others[at].append(read_numbers(batch.cells[at]))
-            affixed = self.shape.others[at] != self.table.columns[at]  # logit_Wifi says what it is
-            if not affixed and not in_unit_range(self.others[at][-1]):
-                del self.others[at]
         scores = self._matrix(batch)
         self.probabilities &= in_unit_range(scores)
+        for at, chunks in self.others.items():
+            chunks.append(read_numbers(batch.cells[at]))
+        if self.shape.unsure:
+            every = np.column_stack([scores, *(self.others[at][-1] for at in self.shape.extra)])
+            self.totals.append(np.nansum(every, axis=1))
+            self.to_beat.append(extra_columns.scores_to_beat(every, self.columns.settings))
         offset = sum(rows.size for rows, _ in self.seen)
         self.seen.append((verbatim, np.fmax.reduce(np.abs(scores), axis=1, initial=0) > 0))
         kept = np.flatnonzero(self._within_reach(scores, verbatim))
@@ -66,22 +70,44 @@ class WideReader:
         if not self.seen:
             return
         verbatim, spoke = (np.concatenate(part) for part in zip(*self.seen, strict=True))
-        graded = bool(self.others) and any((part[1] % 1 != 0).any() for part in self.parts)
-        for at, chunks in list(self.others.items()):
-            scores = np.concatenate(chunks)
-            row = np.flatnonzero(np.isfinite(scores))
-            # Beside graded scores, a column of nothing but 0 and 1 is a flag, such as "verified".
-            if not row.size or (graded and not (scores[row] % 1).any()):
+        others = {at: drain(chunks) for at, chunks in self.others.items()}
+        for at, is_category in self._judge(others).items():
+            if not is_category:
                 del self.others[at]
                 continue
+            scores, row = others[at], np.flatnonzero(np.isfinite(others[at]))
             spoke |= scores > 0
-            code = self._code(self.shape.others[at])
+            code = self._code((self.shape.extra | self.shape.unsure)[at])
             self.parts.append((pair(verbatim[row], code), scores[row], row))
         # A row of zeros is no prediction, unless it is the one score of a yes-or-no model.
         while self.parts:
             pairs, scores, row = self.parts.pop()
             wanted = spoke[row] | (self.width == 1)
             yield (pairs, scores) if wanted.all() else (pairs[wanted], scores[wanted])
+
+    def _judge(self, others: dict[int, Floats]) -> dict[int, bool]:
+        """Is each of the other columns a category?"""
+        verdicts = {at: bool(np.isfinite(others[at]).any()) for at in self.shape.extra}
+        unsure = {at: others[at] for at in self.shape.unsure}
+        if not self.known:  # no name is the etalon's, which the caller will point out
+            return verdicts | {at: in_unit_range(scores) for at, scores in unsure.items()}
+        if not unsure:
+            return verdicts
+        known = extra_columns.KnownScores(
+            total=drain(self.totals),
+            to_beat=drain(self.to_beat),
+            highest=max(scores.max(initial=-np.inf) for _, scores, _ in self.parts),
+            graded=any((scores % 1 != 0).any() for _, scores, _ in self.parts),
+            probabilities=self.probabilities,
+        )
+        judged = extra_columns.judge(unsure, known)
+        if doubts := [self.columns.shown(at) for at, verdict in judged.items() if verdict is None]:
+            raise InputError(
+                f"{self.table.name}: the etalon has no category for {', '.join(doubts[:20])}, whose numbers would "
+                f'change some answers. If it is a category of the model, give --extra-category "{doubts[0]}"; if '
+                f'not, give --ignore-column "{doubts[0]}". Both options can be repeated.'
+            )
+        return verdicts | {at: bool(verdict) for at, verdict in judged.items()}
 
     def _code(self, name: str) -> int:
         return self.names.add(name, self.table.name, self.table.header_row, role="predictions")

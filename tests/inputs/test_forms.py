@@ -8,6 +8,7 @@ import http.server
 import io
 import lzma
 import random
+import tarfile
 import threading
 import zipfile
 from pathlib import Path
@@ -21,6 +22,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from etalon_reports import InputError, evaluate
+from etalon_reports.inputs import limits
 from etalon_reports.inputs.forms import open_table, unpack
 from etalon_reports.inputs.source import Source
 from etalon_reports.settings import Settings
@@ -95,6 +97,16 @@ def zipped(content):
     return buffered(write)
 
 
+def tarred(content):
+    def write(buffer):
+        with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+            member = tarfile.TarInfo("./output/table")
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+
+    return buffered(write)
+
+
 def spaced(frame):
     rows = [['"' + str(cell).replace('"', '""') + '"' for cell in row] for row in frame.to_numpy()]
     return "\n".join(map(", ".join, [frame.columns, *rows]))
@@ -142,6 +154,7 @@ FORMS = {
     "xz": lambda f: lzma.compress(text(f).encode()),
     "zstd": lambda f: pa.compress(text(f).encode(), "zstd", asbytes=True),
     "zip": lambda f: zipped(text(f)),
+    "tar": lambda f: tarred(text(f).encode()),
     "zipped workbook": lambda f: zipped(workbook(f, "openpyxl")),
     "gzipped parquet": lambda f: gzip.compress(f.to_parquet()),
 }
@@ -183,9 +196,26 @@ def test_urls(tmp_path, score):
         ("cp932", "注文した料理がなかなか来なくて、スープも冷めていました"),
     ],
 )
-def test_a_code_page_that_shows_only_late_in_the_file(score, encoding, sentence):
+def test_one_late_line_in_a_code_page_is_read_rightly_or_refused(score, encoding, sentence):
     rows = "CATEGORY,TEXT\n" + "".join(f"a,{at} {'x' * 1000}\n" for at in range(5000)) + f'b,"{sentence}"\n'
-    assert score(rows.encode(encoding), rows).counts["b"] == [1, 5000, 0, 0]
+    outcome = score(rows.encode(encoding), rows)
+    if encoding != "cp1252":  # one line is too little to tell the others by
+        outcome.refused("etalon.csv", "--encoding")
+        outcome = score(rows.encode(encoding), rows, f"--encoding {encoding}")
+    assert outcome.counts["b"] == [1, 5000, 0, 0]
+
+
+def test_utf_8_whose_first_accent_straddles_a_block(score):
+    start = "CATEGORY,TEXT\n" + "".join(f"a,{at} {'x' * 1000}\n" for at in range(4100)) + "b,"
+    rows = start + "x" * (unpack.BLOCK - len(start) - 1) + "é\n"
+    assert score(rows, rows.encode("utf-16")).counts["b"] == [1, 4100, 0, 0]
+
+
+def test_an_accent_past_the_part_that_tells_the_encoding(score, monkeypatch):
+    monkeypatch.setattr(limits, "DETECTED_BYTES", 100)
+    rows = "CATEGORY,TEXT\n" + "".join(f"a,plain {at}\n" for at in range(50)) + "b,café\n"
+    score(rows.encode("cp1252"), rows.encode("utf-8-sig")).refused("etalon.csv", "--encoding")
+    assert score(rows.encode("cp1252"), rows.encode("utf-8-sig"), "--encoding cp1252").counts["b"][0] == 1
 
 
 def test_a_wrong_guess_at_a_code_page_is_never_a_lower_score(score):

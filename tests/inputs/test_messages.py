@@ -7,7 +7,10 @@ import sys
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 ROWS = [
@@ -54,7 +57,7 @@ CASES = {
         (GOOD + "Room,é\n" * 600).encode() + b"Room,caf\xe9 soup\n",
         GOOD,
         "",
-        ["line 605", "UTF-8"],
+        ["etalon.csv", "UTF-8", "--encoding"],
     ),
     "cut-off gzip": (GOOD, gzip.compress(GOOD.encode())[:-9], "", ["predictions.csv", "cut short"]),
     "broken JSON line": (GOOD, '{"text": "soup", "label": "a"}\n{"text": "soup\n', "", ["line 2", "JSON"]),
@@ -144,8 +147,13 @@ CASES = {
         "",
         ["row 2", "JSON"],
     ),
-    "a word for a score": (GOOD, SCORED.replace("0.15", "high"), "", ["row 3", "not a number"]),
-    "a missing score": (GOOD, SCORED.replace("0.15", ""), "", ["row 3", "no score"]),
+    "a word for a score": (
+        GOOD,
+        SCORED.replace("0.15", "high"),
+        "--threshold 0.1",
+        ["row 3", "not a number"],
+    ),
+    "a missing score": (GOOD, SCORED.replace("0.15", ""), "--threshold 0.1", ["row 3", "no score"]),
     "percentages": (GOOD, SCORED.replace(",0.", ","), "--multi-topic", ["--threshold", "percentages"]),
     "a threshold in percent": (GOOD, SCORED, "--threshold 50", ["0.5"]),
     "a threshold without scores": (GOOD, GOOD, "--threshold 0.5", ["predictions.csv", "no scores"]),
@@ -169,6 +177,20 @@ CASES = {
     ),
     "slice by text": (GOOD, GOOD, "--slice text", ["--slice"]),
     "no such file": (Path("nowhere.csv"), GOOD, "", ["nowhere.csv does not exist"]),
+    "a folder": (Path("."), GOOD, "", ["folder", ".parquet"]),
+    "deep JSON": ('[{"text": ' + "[" * 600 + "]" * 600 + "}]", GOOD, "", ["nested too deeply"]),
+    "deep JSON Lines": (('{"a": ' * 600 + "1" + "}" * 600 + "\n") * 2, GOOD, "", ["nested too deeply"]),
+    "texts as the keys of JSON": (GOOD, '{"cold soup": "Food", "noisy": "Room"}', "", ["column 2"]),
+    "no header, and a category called label": ("label,cold soup\n" + table(""), GOOD, "", ["column 2"]),
+    "real headers": (
+        table("Level 1,Verbatim,Nr.", '{0}x,"{1}",{2}') + "Foodx,tea,4",
+        GOOD,
+        "",
+        ["Level 1", "Nr."],
+    ),
+    "an error for a label": (GOOD + "#N/A,soup\n", GOOD, "", ["row 5", "#N/A"]),
+    "misspelt sheet": (GOOD, GOOD, "--sheet Deutsch", ["Deutsch", "--sheet"]),
+    "misspelt column to ignore": (GOOD, SCORED, "--ignore-column SCROE", ["Did you mean SCORE?"]),
     "no such format": (GOOD, GOOD, "--format docx", ["docx", "xlsx"]),
     "out is a file": (GOOD, GOOD, "--out etalon.csv", ["cannot be written"]),
 }
@@ -186,10 +208,31 @@ def bomb(start, filling):
     return gzip.compress(start) + gzip.compress(filling * (2**24 // len(filling))) * 1000
 
 
-def far_cell():
+def far_cell(cell):
     book = openpyxl.Workbook()
-    book.active["A1"], book.active["XFD1000000"] = "TEXT", "stray"
+    book.active["A1"], book.active[cell] = "TEXT", "stray"
     book.save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def far_ods_cell():
+    cell = '<table:table-cell office:value-type="float" office:value="1"/>'
+    rows = (
+        f'<table:table-row>{cell}</table:table-row><table:table-row table:number-rows-repeated="999998"/>'
+        f'<table:table-row><table:table-cell table:number-columns-repeated="25"/>{cell}</table:table-row>'
+    )
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("content.xml", f'<table:table table:name="a">{rows}</table:table>')
+    return buffer.getvalue()
+
+
+def repeated_parquet(text, rows):
+    cells = pa.DictionaryArray.from_arrays(np.zeros(rows, np.int8), [text])
+    table = pa.table({"CATEGORY": cells, "TEXT": cells})
+    pq.write_table(
+        table, buffer := io.BytesIO(), compression="zstd", store_schema=False, write_statistics=False
+    )
     return buffer.getvalue()
 
 
@@ -213,7 +256,11 @@ TOO_MUCH = {
     "unpacked": (lambda: bomb(b"CATEGORY,TEXT\n", b"a," + b"x" * 60 + b"\n"), "10 GB"),
     "JSON": (lambda: gzip.compress(b'[{"a":') + gzip.compress(b" " * 2**24) * 20, "250 MB"),
     "workbook": (huge_workbook, "500 MB"),
-    "cells": (far_cell, "XFD1000000"),
+    "cells": (lambda: far_cell("XFD1000000"), "XFD1000000"),
+    "empty cells": (lambda: far_cell("Z1000000"), "Z1000000"),
+    "empty cells in OpenDocument": (far_ods_cell, "Z1000000"),
+    "repeated rows": (lambda: repeated_parquet("a", 20_000_000), "256 MB"),
+    "repeated texts": (lambda: repeated_parquet("a" * 500_000, 5000), "256 MB"),
 }
 CAPPED = """
 import resource, sys

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from etalon_reports.inputs.names import Names
+
 ETALON = "ID,CATEGORY,TEXT\n1,Food,cold soup\n2,Room,noisy fan\n3,Room,thin walls\n"
 # The third is wrong.
 COUNTS = {"Food": [1, 1, 1, 0], "Room": [1, 1, 0, 1]}
@@ -69,9 +71,38 @@ BY_TEXT_OR_ID = {
         {"text": t, "scores": {"Food": f, "Room": 1 - f}} for t, f in zip(TEXTS, FOOD, strict=True)
     ),
     "Azure": azure(AZURE[::-1]),
+    "Azure, a response a line": azure(AZURE[2:]) + "\n" + azure(AZURE[:2]),
+    "Azure, a list of responses": f"[{azure(AZURE[2:])}, {azure(AZURE[:2])}]",
+    "Rasa": lines(
+        {"text": t, "intent": {"name": s, "confidence": 0.8}, "intent_ranking": r, "entities": []}
+        for t, s, r in zip(TEXTS, SAID, ranked("name", "confidence"), strict=True)
+    ),
+    "spaCy": lines({"text": t, "cats": {"Food": f, "Room": 1 - f}} for t, f in zip(TEXTS, FOOD, strict=True)),
+    "a nested label, null elsewhere": lines(
+        [{"text": "other", "prediction": None}]
+        + [{"text": t, "label": "Room", "prediction": {"label": s}} for t, s in zip(TEXTS, SAID, strict=True)]
+    ),
+    "half an emoji in a key": lines(
+        {"text": t, "label": s, "\ud83d": 1} for t, s in zip(TEXTS, SAID, strict=True)
+    ),
+    "a confidence in words": table("text,label,confidence", TEXTS, SAID, ["high", "", "0.5"]),
+    "a runner-up": table("text,label,score,label_2,score_2", TEXTS, SAID, [0.9] * 3, ["Room"] * 3, [0.1] * 3),
+    "a setting beside the scores": table("TEXT,Food,Room,temperature", TEXTS, FOOD, ROOM, [0.95] * 3),
+    "a fraction beside scores that add up": table(
+        "TEXT,Food,Room,quality", TEXTS, FOOD, ROOM, [0.95, 0.9, 0.3]
+    ),
+    "a timing beside logits": table(
+        "TEXT,Food,Room,ms", TEXTS, [3.1, -2, 1], [-3, 2, -4], [31.5, 28.2, 30.1]
+    ),
+    "German": table("Kommentar,Kategorie,Vorhersage", TEXTS, TRUTH, SAID),
+    "French": table("Commentaire,Catégorie,Catégorie prédite", TEXTS, TRUTH, SAID),
+    "Italian": table("Testo,Etichetta,Previsione", TEXTS, TRUTH, SAID),
+    "Spanish": table("Texto,Categoría,Predicción", TEXTS, TRUTH, SAID),
 }
 BY_ROW = {
     "one column": table("PREDICTED", SAID),
+    "one label a line": "\n".join(SAID),
+    "Azure jobs that each count from 1": azure(AZURE[:2]) + "\n" + azure([AZURE[2] | {"id": "1"}]),
     "beside the truth": table("y_true,y_pred", TRUTH, SAID),
     "scores alone": table("Food,Room", FOOD, ROOM),
     "a JSON list": json.dumps(SAID),
@@ -99,6 +130,8 @@ def test_by_row_only_when_asked(score, layout):
     ("predictions", "missing"),
     [
         ("__label__Food 0.9\n\n__label__Room 0.9\n", 0),
+        ("Food\n\nRoom\n", 0),
+        ("Food\n#N/A\nRoom\n", 1),
         ('PREDICTED\nFood\n""\nRoom\n', 0),
         (lines([COMPREHEND[0], COMPREHEND[1] | {"Line": "2"}]), 1),
         (azure([AZURE[0], AZURE[1] | {"id": "3"}], [{"id": "2", "error": {"code": "InvalidDocument"}}]), 1),
@@ -147,7 +180,8 @@ def test_a_long_file_that_starts_with_one_short_text_is_not_swapped(score):
 
 def test_one_score_column(score):
     predictions = table("TEXT,Food", TEXTS, [0.9, 0, 0.6])
-    score(ETALON, predictions, "--threshold 0.5").refused("--fallback")
+    score(ETALON + "4,Wifi,no signal\n", predictions, "--threshold 0.5").refused("--fallback")
+    assert score(ETALON, predictions, "--threshold 0.5").counts == COUNTS
     assert score(ETALON, predictions, "--threshold 0.5 --fallback Room").counts == COUNTS
 
 
@@ -179,3 +213,94 @@ def test_rename(score, said, rename):
 def test_etalons_from_other_tools(score, etalon):
     outcome = score(etalon, "TEXT,CATEGORY\ncold soup in bed,Food\nno signal,Wifi\n", "--multi-topic")
     assert outcome.counts == {"Food": [1, 1, 0, 0], "Room": [0, 1, 0, 1], "Wifi": [1, 1, 0, 0]}
+
+
+def test_a_nested_field_is_named_by_its_path(score):
+    replies = lines(
+        {"id": f"batch_{at}", "custom_id": at, "response": {"choices": [{"message": {"content": said}}]}}
+        for at, said in enumerate(SAID, 1)
+    )
+    score(ETALON, replies).refused("response.choices.0.message.content", "--predicted-column")
+    path = "--predicted-column response.choices.0.message.content"
+    score(ETALON, replies, path).refused("--id-column")
+    assert score(ETALON, replies, f"{path} --id-column custom_id").counts == COUNTS
+
+
+POOL_WINS = {"Food": [1, 2, 0, 0], "Pool": [0, 2, 1, 0], "Room": [1, 1, 0, 1]}
+
+
+@pytest.mark.parametrize(
+    "scores",
+    [
+        ([3.1, -2.2, 0.4], [-3.5, 2.5, -4.5], [-2.5, -1.5, 2.5]),
+        ([0.9, 0.3, 0.6], [0.4, 0.9, 0.1], [0.2, 0.1, 0.8]),
+    ],
+    ids=["logits", "scores that do not add up"],
+)
+def test_an_unknown_column_that_would_change_an_answer(score, scores):
+    food, room, pool = scores
+    predictions = table("TEXT,Food,Room,Pool", TEXTS, food, room, pool)
+    score(ETALON, predictions).refused('--extra-category "Pool"', '--ignore-column "Pool"')
+    assert score(ETALON, predictions, "--extra-category Pool").counts == POOL_WINS
+    assert score(ETALON, predictions, "--ignore-column Pool").counts == COUNTS
+    # Its place among the scores, or their prefix, says what it is.
+    assert score(ETALON, table("TEXT,Food,Pool,Room", TEXTS, food, pool, room)).counts == POOL_WINS
+    assert score(ETALON, table("TEXT,out.Food,out.Room,out.Pool", TEXTS, *scores)).counts == POOL_WINS
+
+
+@pytest.mark.parametrize(("yes", "no"), [("1", "0"), ("True", "False"), ("positive", "negative")])
+@pytest.mark.parametrize("heading", ["probability", "y_pred"])
+def test_one_probability_of_a_yes_or_no_model(score, yes, no, heading):
+    both = table(f"text,label,{heading}", TEXTS, [yes, no, no], FOOD)
+    score(both).refused("--threshold")
+    assert score(both, options="--threshold 0.6").counts == {yes: COUNTS["Food"], no: COUNTS["Room"]}
+    assert score(both, options="--threshold 0.7").counts == {yes: [1, 2, 0, 0], no: [2, 1, 0, 0]}
+
+
+def test_true_labels_beside_one_probability_are_not_the_answers(score):
+    etalon, both = table("text,label", TEXTS, "100"), table("text,label,probability", TEXTS, "100", FOOD)
+    score(etalon, both, "--threshold 0.5").refused("probability", "--predicted-column")
+    assert score(etalon, both, "--threshold 0.5 --predicted-column probability").counts["1"] == COUNTS["Food"]
+
+
+def test_numbered_labels_have_their_own_scores(score):
+    predictions = table(
+        "text,label,score,label_2,score_2", TEXTS, SAID, [0.9] * 3, ["Room"] * 3, [0.1, 0.1, 0.6]
+    )
+    assert score(ETALON, predictions, "--multi-topic").counts == {"Food": [1, 1, 1, 0], "Room": [2, 1, 0, 0]}
+
+
+def test_two_numbered_columns_may_be_two_models(score):
+    score(ETALON, table("text,pred_1,pred_2", TEXTS, SAID, TRUTH)).refused("pred_1 and pred_2")
+
+
+def test_shifted_numbers_are_pointed_out(score):
+    texts, numbers = [f"text {at}" for at in range(20)], [at % 4 for at in range(20)]
+    etalon = table("TEXT,CATEGORY", texts, [number + 1 for number in numbers])
+    assert "may be shifted. With +1" in score(etalon, table("TEXT,CATEGORY", texts, numbers)).output
+    assert "shifted" not in score(etalon, table("TEXT,CATEGORY", texts, [2] * 20)).output
+
+
+def test_a_misspelt_name_under_rename(score):
+    predictions = table("TEXT,CATEGORY", TEXTS, ["Food", "Bedrooms", "Food"])
+    score(ETALON, predictions, settings='[rename]\nBedroms = "Room"').refused("Did you mean Bedrooms?")
+    assert score(ETALON, predictions, settings='[rename]\nBedrooms = "Room"\nSpa = "Room"').counts == COUNTS
+
+
+def test_only_the_lines_that_changed_a_name_count_as_renamed():
+    names = Names({"L0": "Meals", "Meals": "Food", "Spa": "Room"})
+    names.add("l0", "predictions.csv", 2, role="predictions")
+    assert names.renamed() == {"L0": "Meals", "Meals": "Food"}
+
+
+@pytest.mark.parametrize(
+    ("predictions", "useless"),
+    [
+        (table("TEXT,label", ["COLD SOUP", "NOISY FAN"], SAID[:2]), "--match row"),
+        (table("TEXT,label", "xyz", SAID), "lower --min-coverage"),
+        (table("TEXT", TEXTS), "--predicted-column"),
+        ("\n".join(SAID), "--text-column"),
+    ],
+)
+def test_no_advice_that_cannot_help(score, predictions, useless):
+    assert useless not in score(ETALON, predictions).refused()

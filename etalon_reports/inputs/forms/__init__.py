@@ -8,10 +8,11 @@ from pathlib import Path
 from etalon_reports.errors import InputError
 from etalon_reports.inputs.forms import delimited, fasttext, frames, json_files, tools
 from etalon_reports.inputs.forms.text import Text
-from etalon_reports.inputs.forms.unpack import Content
+from etalon_reports.inputs.forms.unpack import Content, open_content
+from etalon_reports.inputs.headings import places
 from etalon_reports.inputs.source import Source
 from etalon_reports.inputs.table import Table
-from etalon_reports.settings import Settings
+from etalon_reports.settings import Settings, listed
 
 _JSON = re.compile(rb'\{\s*["}]|\[\s*[\[\]{"]|\[[\d\s,.-]+\]\s*$')
 # A first line that starts or ends with a label.
@@ -20,18 +21,34 @@ _FASTTEXT = re.compile(rb"__label__[^\s,;]*(\s|,? |$)|[^\n]* __label__\S+ *\r?(\
 
 @contextmanager
 def open_table(source: Source, settings: Settings) -> Iterator[tuple[Table, Path | None]]:
-    """The table, and the local file that it is read from."""
-    if source.in_memory:
-        yield tools.recognise(frames.read_memory(source.name, source.location)), None
-        return
+    """The table, and the local file that it is read from. Data in memory and a folder have none."""
     with ExitStack() as stack:
-        path = stack.enter_context(source.local())
-        yield tools.recognise(_read(Content(source.name, path), settings, stack)), path
+        try:
+            table, path = _open(source, settings, stack)
+        except RecursionError:
+            raise InputError(
+                f"{source.name} is nested too deeply to be a table. Save a list of records."
+            ) from None
+        ignored = places(table.columns, listed(settings.ignore_column))
+        yield tools.recognise(table).without(ignored), path
+
+
+def _open(source: Source, settings: Settings, stack: ExitStack) -> tuple[Table, Path | None]:
+    if source.in_memory:
+        return frames.read_memory(source.name, source.location), None
+    if not source.remote and (folder := Path(source.location).expanduser()).is_dir():
+        from etalon_reports.inputs.forms import parquet
+
+        return parquet.read_folder(source.name, folder, settings), None
+    path = stack.enter_context(source.local())
+    return _read(open_content(source.name, path, stack), settings, stack), path
 
 
 def _read(content: Content, settings: Settings, stack: ExitStack) -> Table:
     if content.start.startswith(b"PAR1"):
-        return frames.read_parquet(content.name, stack.enter_context(content.as_file()))
+        from etalon_reports.inputs.forms import parquet
+
+        return parquet.read(content.name, stack.enter_context(content.as_file()))
     if content.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from etalon_reports.inputs.forms import workbook
 

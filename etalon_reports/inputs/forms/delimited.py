@@ -1,4 +1,4 @@
-"""CSV and TSV. Arrow does the parsing, once the quotation marks are known to be sound."""
+"""CSV and TSV. Arrow reads them; Python's csv reads what Arrow cannot: rows of uneven length, and spaced ones."""
 
 import csv
 import io
@@ -14,13 +14,16 @@ import pyarrow.csv
 
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import limits
-from etalon_reports.inputs.columns import HEAD_ROWS, find_header, is_usual, read_header
 from etalon_reports.inputs.forms import quotes
+from etalon_reports.inputs.forms.header import HEAD_ROWS, find_header, read_header, without_second_header
 from etalon_reports.inputs.forms.text import Text
+from etalon_reports.inputs.headings import is_usual
 from etalon_reports.inputs.table import Batch, Table, batch_from_rows
 from etalon_reports.settings import Settings
 
 csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.ROW_BYTES))
+# A delimiter that no text holds, for a file whose lines are not to be split.
+_NO_DELIMITER = "\x1d"
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,8 @@ class Dialect:
     def unescape(self, data: bytes) -> bytes:
         return data.replace(b'\\"', b'""') if self.quotes == "backslashed" else data
 
-    def whole_rows(self, data: bytes) -> tuple[int, bool]:
-        if self.quotes == "plain":
-            return len(data), False
-        return quotes.whole_rows(data, self.delimiter, self.spaced)
+    def sound_length(self, data: bytes) -> int:
+        return len(data) if self.quotes == "plain" else quotes.sound_length(data, self.delimiter, self.spaced)
 
     def rows(self, data: bytes) -> Iterator[list[str]]:
         return csv.reader(
@@ -52,36 +53,49 @@ def read(text: Text, settings: Settings) -> Table:
     skipped = declared.end() if declared else 0  # Excel hides this line, so it is not a row
     dialect = _sniff(text, head[skipped:], declared[1].decode() if declared else ",;\t|", settings)
     first_rows = list(islice(dialect.rows(dialect.unescape(head[skipped:])), HEAD_ROWS))
+    if not find_header(first_rows, settings)[0] and _has_one_field(head):
+        lines = _quoting(text, head, Dialect(_NO_DELIMITER))
+        return Table(text.name, ["PREDICTED"], lambda: _batches(text, lines, 0, 0, 1), 0, headerless=True)
     index, header = read_header(text.name, first_rows, settings)
-
     if _has_row_names(header, first_rows[index + 1 :]):
         header.insert(0, "")
-    if dialect.delimiter == "\t" and dialect.quotes == "doubled":
-        _refuse_swallowed(text.name, head[skipped:], dialect, index, len(header))
+    table = Table(
+        text.name, header, lambda: _batches(text, dialect, skipped, index + 1, len(header)), index + 1
+    )
+    return without_second_header(table, settings)
 
-    def batches() -> Iterator[Batch]:
-        row, rest, start = 1, b"", skipped
-        for block in text.lines():
-            data = rest + dialect.unescape(block[start:])
-            end, faulty = dialect.whole_rows(data)
-            rest, start = data[end:], 0
-            if row == 1 and end:
-                row, data = index + 2, _after_rows(data[:end], index + 1, dialect)
-            else:
-                data = data[:end]
-            if data:
-                batch = _parse(text.name, data, dialect, row, len(header))
-                row += batch.rows.size
-                yield batch
-            if faulty or len(rest) > limits.ROW_BYTES:
-                break
-        if rest:
-            raise InputError(
-                f"{text.name}, row {row}: a quotation mark opens a field and does not close at its end. "
-                'Close it, and double any quotation mark inside a quoted text ("").'
-            )
 
-    return Table(text.name, header, batches, header_row=index + 1)
+def _batches(text: Text, dialect: Dialect, skipped: int, header_row: int, width: int) -> Iterator[Batch]:
+    row, rest = 1, b""
+    for block in text.lines():
+        data = rest + dialect.unescape(block[skipped:])
+        end = dialect.sound_length(data)
+        data, rest, skipped = data[:end], data[end:], 0
+        if data and row <= header_row:
+            row, data = header_row + 1, _after_rows(data, header_row, dialect)
+        if data:
+            batch = _parse(text.name, data, dialect, row, width)
+            if b'"' in data and (at := quotes.swallowing_row(batch, dialect.delimiter, dialect.spaced)):
+                raise InputError(
+                    f"{text.name}, row {at}: a quotation mark opens a text that takes in whole rows of the table. "
+                    'If the mark is part of the text, quote the text and double the mark (""). If the rows are, '
+                    "save the file as Excel, Parquet or JSON."
+                )
+            row += batch.rows.size
+            yield batch
+        if len(rest) > limits.ROW_BYTES:
+            break
+    if rest:
+        raise InputError(
+            f"{text.name}, row {row}: a quotation mark opens a field and does not close at its end. "
+            'Close it, and double any quotation mark inside a quoted text ("").'
+        )
+
+
+def _has_one_field(head: bytes) -> bool:
+    """One label a line. A few names may hold a comma; in a table, every line would."""
+    lines = [line for line in head[:100_000].splitlines() if line.strip()]
+    return sum(bool(re.search(rb"[,;\t]", line)) for line in lines) <= len(lines) / 2
 
 
 def _sniff(text: Text, head: bytes, delimiters: str, settings: Settings) -> Dialect:
@@ -95,16 +109,23 @@ def _sniff(text: Text, head: bytes, delimiters: str, settings: Settings) -> Dial
         if likeness == 3:
             break
     spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
-    dialect = Dialect(chosen if best[0] >= 0 else delimiters[0], spaced=spaced)
-    end, faulty = dialect.whole_rows(head)
-    # Only at the end of the file does an open quotation mark show that something is wrong.
-    if not faulty and (end == len(head) or any(islice(text.lines(), 1, 2))):
+    return _quoting(text, head, Dialect(chosen if best[0] >= 0 else delimiters[0], spaced=spaced))
+
+
+def _quoting(text: Text, head: bytes, dialect: Dialect) -> Dialect:
+    def holds(dialect: Dialect) -> bool:
+        data = dialect.unescape(head)
+        if not (rest := data[dialect.sound_length(data) :]):
+            return True
+        # The head may end inside a quoted text. Only at the end of the file does that show a fault.
+        return dialect.sound_length(rest + b'"\n') > len(rest) and any(islice(text.lines(), 1, 2))
+
+    if holds(dialect):
         return dialect
-    backslashed = replace(dialect, quotes="backslashed")
-    if b'\\"' in head and not backslashed.whole_rows(backslashed.unescape(head))[1]:
+    if b'\\"' in head and holds(backslashed := replace(dialect, quotes="backslashed")):
         return backslashed
     # Tab-separated files are often written with no quoting at all.
-    if dialect.delimiter == "\t" and b'""' not in head:
+    if dialect.delimiter in ("\t", _NO_DELIMITER) and quotes.are_mostly_text(head):
         return replace(dialect, quotes="plain")
     return dialect
 
@@ -113,22 +134,6 @@ def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:
     """R numbers the rows and gives that column no heading."""
     numbered = all(row[:1] == [str(at)] and len(row) == len(header) + 1 for at, row in enumerate(rows, 1))
     return numbered and len(rows) > 2 and any(row[-1] for row in rows) and not is_usual(header[0], "id")
-
-
-def _refuse_swallowed(name: str, head: bytes, dialect: Dialect, index: int, width: int) -> None:
-    """In a file written with no quoting, two stray quotation marks can pass for one text of many lines."""
-    if (
-        width < 2
-        or b'""' in head
-        or any(line.count(b"\t") != width - 1 for line in head.splitlines()[index:] if line)
-    ):
-        return
-    for row, cells in enumerate(dialect.rows(head), 1):
-        if any("\t" in cell and "\n" in cell for cell in cells):
-            raise InputError(
-                f"{name}, row {row}: a quotation mark opens a field that takes in whole rows. If it is part of "
-                "the text, save the file as CSV from the program that made it."
-            )
 
 
 def _after_rows(data: bytes, count: int, dialect: Dialect) -> bytes:

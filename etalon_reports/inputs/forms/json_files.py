@@ -18,15 +18,13 @@ _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambd
 
 def read(text: Text) -> Table:
     if _has_a_record_a_line(text):
-        if tools.is_comprehend(next(_lines(text), [None])[0]):
-            return tools.comprehend(text.name, [record for block in _lines(text) for record in block])
+        if tools.is_known(next(_lines(text), [None])[0]):
+            return tools.from_results(text.name, [record for block in _lines(text) for record in block])
         return records.from_blocks(text.name, lambda: map(records.flatten, _lines(text)))
     if (content := text.whole(limits.JSON_BYTES)) is None:
         raise too_large(text.name, limits.JSON_BYTES, "Save it as JSON Lines, a record a line.")
     document = _parse(text.name, content)
-    if results := tools.azure_results(document):
-        return tools.azure(text.name, results)
-    return tools.from_results(text.name, _records(document))
+    return tools.from_results(text.name, [document] if tools.is_known(document) else _records(document))
 
 
 def _has_a_record_a_line(text: Text) -> bool:
@@ -62,8 +60,6 @@ def _parse(name: str, content: bytes | bytearray, line: int = 1) -> Any:
             f"{name}, line {line + error.lineno - 1}: this is not valid JSON ({error.msg.removesuffix(' at')}). "
             "Check that the file was saved whole."
         ) from None
-    except RecursionError:
-        raise InputError(f"{name} is nested too deeply to be a table. Save a list of records.") from None
 
 
 def _records(document: Any) -> list[Any]:

@@ -1,41 +1,67 @@
-"""Where quoted fields begin and end. Arrow forgives a misplaced quotation mark, and swallows rows with it."""
+"""Checks on quotation marks. Arrow forgives a misplaced one, and any reader swallows the rows between two."""
+
+import re
+from collections import Counter
+from functools import cache
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from etalon_reports.arrays import marked, runs
+from etalon_reports.inputs.table import Batch, flags
 
-_QUOTE, _SPACE, _CR, _LF = b'" \r\n'
+QUOTED = '"(?:[^"]|"")*"'
+_NUMBER = re.compile(r"-?\d+([.,]\d+)?(e-?\d+)?")
 
 
-def whole_rows(data: bytes, delimiter: str, spaced: bool) -> tuple[int, bool]:
-    """Where the last whole row ends, and whether a misplaced quotation mark comes next.
+def sound_length(data: bytes, delimiter: str, spaced: bool) -> int:
+    """The length of the leading rows in which every quoted field closes at its end.
 
     `data` ends with a line ending. With `spaced`, a space may stand between a delimiter and its field.
     """
-    text = np.frombuffer(data, np.uint8)
-    if not (quotes := np.flatnonzero(text == _QUOTE)).size:
-        return len(data), False
-    firsts, lengths = runs(quotes - np.arange(quotes.size))
-    starts = quotes[firsts]
-    is_edge = marked(np.array([ord(delimiter), _CR, _LF]), 256)
-    at_edge = is_edge[text[starts - 1]] | (spaced & (text[starts - 1] == _SPACE) & is_edge[text[starts - 2]])
+    if b'"' not in data:
+        return len(data)
+    mark = rf"\x{ord(delimiter):02x}"
+    field = rf'(?:{" ?" * spaced}{QUOTED} *|[^"{mark}\r\n][^{mark}\r\n]*)?'
+    rows = rf"\A(?:{field}(?:{mark}{field})*[\r\n])*"
+    rest = pc.replace_substring_regex(pa.array([data], pa.binary()), rows, "")
+    return len(data) - pc.binary_length(rest)[0].as_py()
 
-    # Doubled marks change nothing. An odd run at a field's start opens or closes; anywhere else it
-    # closes or is part of an unquoted text, and either way what follows is outside.
-    odd = lengths & 1 == 1
-    turns = np.cumsum(odd & at_edge)
-    inside = np.append(False, (turns - np.maximum.accumulate(turns * (odd & ~at_edge))) & 1 == 1)
 
-    closing = np.flatnonzero((inside[:-1] | at_edge) & ~inside[1:])
-    after = (starts + lengths)[closing]
-    padded = np.arange(after.size)
-    while (padded := padded[text[after[padded]] == _SPACE]).size:
-        after[padded] += 1
-    misplaced = starts[closing[~is_edge[text[after]]]]
-    if not misplaced.size and not inside[-1]:
-        return len(data), False
-    sound = text[: misplaced.min(initial=len(data))]
-    line_ends = np.flatnonzero((sound == _CR) | (sound == _LF))
-    return int(line_ends[~inside[np.searchsorted(starts, line_ends)]].max(initial=-1)) + 1, bool(
-        misplaced.size
+def are_mostly_text(lines: bytes) -> bool:
+    """In tab-separated lines, do more fields start with a stray mark than show the doubling of marks?"""
+    fields = re.findall(r'(?<![^\t\r\n])"[^\t\r\n]*', lines.decode())
+    closed = [field for field in fields if re.fullmatch(QUOTED, field)]
+    return len(fields) - len(closed) > sum('""' in field for field in closed)
+
+
+def swallowing_row(batch: Batch, delimiter: str, spaced: bool) -> int | None:
+    """The first row with a text that holds whole rows of the table."""
+    width, mark = len(batch.cells), rf"\x{ord(delimiter):02x}"
+    # In prose a space follows a comma; between fields it does not.
+    glue = mark if spaced else rf"{mark}[^ ]"
+    suspects = pc.match_substring_regex(
+        pa.concat_arrays(batch.cells).view(pa.binary()), rf"(?s){glue}.*[\r\n]|[\r\n].*{glue}"
     )
+
+    @cache
+    def values(column: int) -> Counter[str]:
+        return Counter(batch.cells[column].to_pylist())
+
+    def belongs(field: str, column: int, lines: list[list[str]]) -> bool:
+        if _NUMBER.fullmatch(field) and _NUMBER.fullmatch(batch.cells[column][0].as_py()):
+            return True
+        return bool(field) and (field in values(column) or [line[column] for line in lines].count(field) > 1)
+
+    columns, rows = np.divmod(np.flatnonzero(flags(suspects)), batch.rows.size)
+    for at, column in sorted(zip(rows.tolist(), columns.tolist(), strict=True)):
+        cells = [cells[at].as_py() for cells in batch.cells]
+        lines = [line.split(delimiter) for line in re.split(r"[\r\n]+", delimiter.join(cells))]
+        if any(len(line) != width for line in lines):
+            continue
+        # The fields that came out of the text, apart from those that would be texts themselves.
+        inner = [(line[c], c) for line in lines[1:] for c in range(column)]
+        inner += [(line[c], c) for line in lines[:-1] for c in range(column + 1, width)]
+        if delimiter == "\t" or any(belongs(field, c, lines) for field, c in inner):
+            return int(batch.rows[at])
+    return None

@@ -1,4 +1,4 @@
-"""What is particular to the files of Amazon Comprehend, Azure and doccano."""
+"""What is particular to the files of Amazon Comprehend, Azure, doccano and Label Studio."""
 
 from typing import Any
 
@@ -13,25 +13,35 @@ _FAILED = {"PREDICTED": NO_ANSWER}
 def recognise(table: Table) -> Table:
     """doccano joins labels with #, and gives no label to what nobody has looked at yet."""
     if {"id", "text", "label", "Comments"} <= set(table.columns):
-        table.separator, table.empty = "#", "unlabelled"
+        table.separator, table.empty = None if table.has_lists else "#", "unlabelled"
     return table
 
 
-def is_comprehend(record: Any) -> bool:
-    return isinstance(record, dict) and "File" in record and "Line" in record
+def is_known(record: Any) -> bool:
+    """Is this one result of a tool whose results are read together?"""
+    return _is_comprehend(record) or _is_task(record) or bool(_azure_results(record))
 
 
 def from_results(name: str, results: list[Any], first_row: int = 1) -> Table:
-    if results and is_comprehend(results[0]):
-        return comprehend(name, results)
+    first = results[0] if results else None
+    if _is_comprehend(first):
+        return _comprehend(name, results)
+    if _is_task(first):
+        return records.from_list(name, _annotations(results))
+    if _azure_results(first):
+        return _azure(name, [_azure_results(response) for response in results])
     return records.from_list(name, results, first_row)
 
 
-def comprehend(name: str, results: list[Any]) -> Table:
+def _is_comprehend(record: Any) -> bool:
+    return isinstance(record, dict) and "File" in record and "Line" in record
+
+
+def _comprehend(name: str, results: list[Any]) -> Table:
     """Results come in any order; Line, from 0, is the row that each one answers."""
     by_line: dict[int, Record] = {}
     for row, result in enumerate(results, 1):
-        line = str(result["Line"]) if is_comprehend(result) else ""
+        line = str(result["Line"]) if _is_comprehend(result) else ""
         if not line.isdecimal() or int(line) in by_line or int(line) > 10 * len(results) + 1000:
             raise InputError(
                 f"{name}, row {row}: its Line is missing, repeated or far past the end. "
@@ -42,7 +52,7 @@ def comprehend(name: str, results: list[Any]) -> Table:
     return records.from_list(name, [by_line.get(line, _FAILED) for line in range(max(by_line) + 1)])
 
 
-def azure_results(document: Any) -> list[Record]:
+def _azure_results(document: Any) -> list[Record]:
     """The "results" objects, wherever the version of the API has put them."""
     if not isinstance(document, dict):
         return []
@@ -50,10 +60,11 @@ def azure_results(document: Any) -> list[Record]:
         return [document]
     tasks = document.get("items")
     inner = tasks if isinstance(tasks, list) else [document.get("tasks"), document.get("results")]
-    return [result for part in inner for result in azure_results(part)]
+    return [result for part in inner for result in _azure_results(part)]
 
 
-def azure(name: str, results: list[Record]) -> Table:
+def _azure(name: str, responses: list[list[Record]]) -> Table:
+    results = [result for response in responses for result in response]
     answers: list[Record] = [
         {
             "ID": str(document.get("id")),
@@ -63,11 +74,56 @@ def azure(name: str, results: list[Record]) -> Table:
         for document in (*result["documents"], *result["errors"])
         if isinstance(document, dict)
     ]
-    numbered = all(answer["ID"].isdecimal() for answer in answers)
+    ids = [answer["ID"] for answer in answers]
+    if len(responses) > 1 and len(set(ids)) < len(ids):
+        # Each job numbered its documents anew, so the IDs say only where they stand within it.
+        answers = [{"PREDICTED": answer["PREDICTED"]} for answer in answers]
+    numbered = len(set(ids)) == len(ids) and all(map(str.isdecimal, ids))
     failures = any(result["errors"] for result in results)
     # Failed documents are listed apart, so only their numbers can put them back in place.
     if numbered and failures:
         answers.sort(key=lambda answer: int(answer["ID"]))
     table = records.from_list(name, answers)
-    table.ordered = numbered or not failures
+    table.ordered = (numbered or not failures) and all(responses)
     return table
+
+
+def _is_task(record: Any) -> bool:
+    """A task of Label Studio's full export."""
+    return (
+        isinstance(record, dict)
+        and isinstance(record.get("data"), dict)
+        and isinstance(record.get("annotations"), list)
+    )
+
+
+def _annotations(tasks: list[Any]) -> list[Record]:
+    """A row for each annotation, as in Label Studio's shorter exports. A task with none counts as skipped."""
+    rows = []
+    for task in filter(_is_task, tasks):
+        for annotation in _dicts(task["annotations"]) or [{"was_cancelled": True}]:
+            labeller = annotation.get("completed_by")
+            about = {
+                "annotator": labeller.get("id") if isinstance(labeller, dict) else labeller,
+                "was_cancelled": annotation.get("was_cancelled"),
+            }
+            rows.append(({"id": task.get("id")} | task["data"] | about, _choices(annotation)))
+    questions = {question for _, choices in rows for question in choices}
+    # The only question holds the categories, whatever it is called.
+    only = questions.pop() if len(questions) == 1 else None
+    blank = dict.fromkeys(sorted(questions))
+    return [
+        row | blank | choices | ({"CATEGORY": choices.get(only)} if only else {}) for row, choices in rows
+    ]
+
+
+def _choices(annotation: Record) -> Record:
+    return {
+        str(result.get("from_name")): result["value"]["choices"]
+        for result in _dicts(annotation.get("result"))
+        if isinstance(result.get("value"), dict) and "choices" in result["value"]
+    }
+
+
+def _dicts(items: Any) -> list[Record]:
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []

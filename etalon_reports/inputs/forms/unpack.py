@@ -1,16 +1,16 @@
-"""A file's bytes, with any compression taken off and the size limit held."""
+"""A file's bytes, out of any compression and archive, with the size limit held."""
 
-import bz2
-import gzip
 import lzma
 import re
+import tarfile
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any
 
 import pyarrow as pa
 
@@ -21,69 +21,93 @@ from etalon_reports.inputs.source import too_large
 BLOCK = 4 * limits.MB
 # From here on, the compression so far says how large the whole file will be.
 _ENOUGH_TO_PROJECT = 32 * limits.MB
+# fsspec goes by a file's name, which often lies. These are its names for what the first bytes say.
+_COMPRESSIONS = {
+    "gzip": rb"\x1f\x8b",
+    "bz2": rb"BZh\d1AY&SY",
+    "xz": rb"\xfd7zXZ",
+    "zstd": rb"\x28\xb5\x2f\xfd",
+}
+_ARCHIVES = {"zip": rb"PK\x03\x04", "tar": rb"(?s).{257}ustar(\x00|  \x00)"}
+_DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 
 
 class Content:
-    def __init__(self, name: str, path: Path) -> None:
-        self.name, self.path = name, path
-        self.packed = False
-        self.start = next(self.blocks(size=8), b"")
+    """The bytes of a file at `path`, or of an archive's member, which has none."""
+
+    def __init__(self, name: str, opener: Callable[[], IO[bytes]], size: int, path: Path | None) -> None:
+        if size > limits.FILE_BYTES:
+            raise too_large(name, limits.FILE_BYTES)
+        self.name, self._open, self._size = name, opener, size
+        with _explained(name), opener() as file:
+            self._compression = _kind(file.read(10), _COMPRESSIONS)
+        self._path = None if self._compression else path
+        self.packed = self._path is None
+        self.start = next(self.blocks(size=512), b"")
 
     def blocks(self, size: int | None = None) -> Iterator[bytes]:
-        packed_size, total = self.path.stat().st_size, 0
-        if packed_size > limits.FILE_BYTES:
-            raise too_large(self.name, limits.FILE_BYTES)
-        try:
-            with self.path.open("rb") as file:
-                stream = self._unpacked(file)
-                self.packed = stream is not file
-                while block := stream.read(size or BLOCK):
-                    total += len(block)
-                    projected = total * packed_size / file.tell() if total > _ENOUGH_TO_PROJECT else 0
-                    if total > limits.FILE_BYTES or projected > 1.1 * limits.FILE_BYTES:
-                        raise too_large(self.name, limits.FILE_BYTES)
-                    yield block
-        except PermissionError:
-            raise InputError(f"{self.name} may not be read. Check its permissions.") from None
-        except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile):
-            raise InputError(
-                f"{self.name} cannot be unpacked: it is damaged, cut short or locked. Save or upload it again."
-            ) from None
+        total = 0
+        with _explained(self.name), self._open() as file:
+            stream = _decompressed(file, self._compression) if self._compression else file
+            while block := stream.read(size or BLOCK):
+                total += len(block)
+                projected = total * self._size / file.tell() if total > _ENOUGH_TO_PROJECT else 0
+                if total > limits.FILE_BYTES or projected > 1.1 * limits.FILE_BYTES:
+                    raise too_large(self.name, limits.FILE_BYTES)
+                yield block
 
     @contextmanager
     def as_file(self) -> Iterator[Path]:
         """For the forms that are read out of order."""
-        if not self.packed:
-            yield self.path
+        if self._path:
+            yield self._path
             return
         with tempfile.NamedTemporaryFile() as copy:
             copy.writelines(self.blocks())
             copy.flush()
             yield Path(copy.name)
 
-    def _unpacked(self, file: BinaryIO) -> Any:
-        magic = file.read(10)
-        file.seek(0)
-        if magic.startswith(b"\x1f\x8b"):
-            return gzip.open(file)
-        if re.match(rb"BZh\d1AY&SY", magic):
-            return bz2.open(file)
-        if magic.startswith(b"\xfd7zXZ"):
-            return lzma.open(file)
-        if magic.startswith(b"\x28\xb5\x2f\xfd"):
-            return pa.CompressedInputStream(file, "zstd")
-        if magic.startswith(b"PK\x03\x04") and (member := self._only_member(zipfile.ZipFile(file))):
-            return member
-        file.seek(0)
-        return file
 
-    def _only_member(self, archive: zipfile.ZipFile) -> Any:
-        """The file in a zip archive, or None when the archive is itself a workbook."""
-        if {"[Content_Types].xml", "mimetype"}.intersection(archive.namelist()):
-            return None
-        members = [m for m in archive.infolist() if not re.search(r"/$|(^|/)(\.|__MACOSX)", m.filename)]
-        if len(members) != 1:
-            raise InputError(f"{self.name} holds {len(members)} files. Zip one table alone.")
-        if members[0].file_size > limits.FILE_BYTES:
-            raise too_large(self.name, limits.FILE_BYTES)
-        return archive.open(members[0])
+def open_content(name: str, path: Path, stack: ExitStack) -> Content:
+    """The file's content or, if it is an archive, that of the one file in it."""
+    content = Content(name, lambda: path.open("rb"), path.stat().st_size, path)
+    if not (kind := _kind(content.start, _ARCHIVES)):
+        return content
+    import fsspec
+
+    file = stack.enter_context(stack.enter_context(content.as_file()).open("rb"))
+    with _explained(name):
+        archive = fsspec.filesystem(kind, fo=file, skip_instance_cache=True)
+        members = archive.find("", detail=True)
+    if {"[Content_Types].xml", "mimetype"}.intersection(members):  # a workbook is a zip archive too
+        return content
+    files = [member for member in members if not re.search(r"(^|/)(\.[^/]|__MACOSX)", member)]
+    if len(files) != 1:
+        raise InputError(f"{name} holds {len(files)} files. Pack one table alone.")
+    return Content(name, partial(archive.open, files[0]), members[files[0]]["size"], None)
+
+
+def _kind(start: bytes, signatures: dict[str, bytes]) -> str | None:
+    return next((kind for kind, signature in signatures.items() if re.match(signature, start)), None)
+
+
+def _decompressed(file: IO[bytes], compression: str) -> Any:
+    if compression == "zstd":  # fsspec would need another package for it
+        return pa.CompressedInputStream(file, compression)
+    from fsspec.compression import compr
+
+    return compr[compression](file, mode="rb")
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except PermissionError:
+        raise InputError(f"{name} may not be read. Check its permissions.") from None
+    except (*_DAMAGE, KeyError, ValueError):
+        raise InputError(
+            f"{name} cannot be unpacked: it is damaged, cut short or locked. Save or upload it again."
+        ) from None

@@ -1,78 +1,141 @@
-"""Excel and OpenDocument workbooks: the one visible sheet that holds a table."""
+"""Excel and OpenDocument workbooks: the sheets that were asked for, or the one visible sheet with a table."""
 
 import datetime as dt
-import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+from xlsxwriter.utility import xl_rowcol_to_cell
 
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import limits
-from etalon_reports.inputs.columns import HEAD_ROWS, find_header, is_usual, read_header
+from etalon_reports.inputs.forms import parts
+from etalon_reports.inputs.forms.header import HEAD_ROWS, find_header, read_header, without_second_header
+from etalon_reports.inputs.forms.sheet_xml import Survey, survey_excel, survey_ods
+from etalon_reports.inputs.headings import role_of
 from etalon_reports.inputs.source import too_large
-from etalon_reports.inputs.table import BATCH_ROWS, Batch, Table, batch_from_rows
-from etalon_reports.settings import Settings
+from etalon_reports.inputs.table import BATCH_ROWS, NO_ANSWER, Table, batch_from_rows
+from etalon_reports.settings import Settings, listed
 
 _AS_CSV = "Save the table as CSV."
+_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, OSError, EOFError, RuntimeError)
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    cells: CalamineSheet
+    merged: list[tuple[tuple[int, int], tuple[int, int]]]
+    uncalculated: list[tuple[int, int]]
+
+    def rows(self, most: int | None = None) -> list[list[str]]:
+        rows = self.cells.to_python(skip_empty_area=False, nrows=most, preserve_errors=True)
+        return [list(map(_cell, row)) for row in rows]
 
 
 def read(name: str, path: Path, settings: Settings) -> Table:
     try:
-        _check_size(name, path)
-        # The library knows the merged cells of Excel's files, but not those of OpenDocument's.
-        is_excel = not (zipfile.is_zipfile(path) and zipfile.Path(path, "mimetype").exists())
-        with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file)
-        sheets = [
-            book.get_sheet_by_name(sheet.name, load_merged_cells=is_excel)
-            for sheet in book.sheets_metadata
-            if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
-        ]
+        sheets, were_asked_for = _load(name, path, listed(settings.sheet))
     except InputError:
         raise
-    except (CalamineError, zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError):
+    except (*_DAMAGE, LookupError, ValueError):
         raise InputError(
             f"{name} cannot be opened as a workbook: it is damaged or has a password. {_AS_CSV}"
         ) from None
-    likeness = [_likeness(_rows(sheet, HEAD_ROWS), settings) for sheet in sheets]
-    tables = [sheet for sheet, like in zip(sheets, likeness, strict=True) if like == max(likeness)]
-    if len(tables) > 1 and max(likeness):
+    if not were_asked_for:
+        return _table(name, _only_table(name, sheets, settings), settings)
+    tables = [
+        parts.Part(_table(f"{name}, sheet {title}", sheet, settings), {"sheet": title})
+        for title, sheet in sheets.items()
+    ]
+    return replace(parts.join(name, tables, settings), sheets=tuple(sheets))
+
+
+def _load(name: str, path: Path, wanted: tuple[str, ...]) -> tuple[dict[str, _Sheet], bool]:
+    """The wanted sheets that the workbook has, or else its visible ones; and whether it was the former."""
+    size, members = path.stat().st_size, []
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            size, members = sum(member.file_size for member in archive.infolist()), archive.namelist()
+    if size > limits.WORKBOOK_BYTES:
+        raise too_large(name, limits.WORKBOOK_BYTES, _AS_CSV)
+    if is_ods := "mimetype" in members:
+        with zipfile.ZipFile(path) as archive:
+            _check_reach(name, survey_ods(archive))
+    with path.open("rb") as file:
+        book = CalamineWorkbook.from_filelike(file)
+
+    def load(title: str) -> _Sheet:
+        survey = Survey(size)
+        if "xl/workbook.xml" in members:
+            with zipfile.ZipFile(path) as archive:
+                _check_reach(name, survey := survey_excel(archive, title))
+        # The library knows the merged cells of Excel's files, but not those of OpenDocument's.
+        cells = book.get_sheet_by_name(title, load_merged_cells=not is_ods)
+        bottom, right = cells.end or (0, 0)
+        _check_reach(name, Survey(size, bottom + 1, right + 1))
+        return _Sheet(cells, [] if is_ods else cells.merged_cell_ranges, survey.uncalculated)
+
+    every = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    asked = [sheet.name for title in wanted for sheet in every if sheet.name.casefold() == title.casefold()]
+    visible = [sheet.name for sheet in every if sheet.visible == SheetVisibleEnum.Visible]
+    return {title: load(title) for title in asked or visible}, bool(asked)
+
+
+def _check_reach(name: str, sheet: Survey) -> None:
+    """A sheet loads as a full grid, so one stray cell far away can ask for all the memory there is."""
+    most = min(limits.WORKBOOK_CELLS, max(limits.SPARSE_CELLS, sheet.size))
+    if sheet.height * sheet.width > most:
         raise InputError(
-            f"{name}: the sheets {' and '.join(sheet.name for sheet in tables)} each hold a table. "
-            "Hide or remove all but one."
+            f"{name} has a sheet that reaches to cell {xl_rowcol_to_cell(sheet.height - 1, sheet.width - 1)}; the "
+            f"limit for a sheet of its size is {most:,} cells. Delete the stray cells, or save the table as CSV."
         )
-    rows = _rows(tables[0]) if tables else []
+
+
+def _only_table(name: str, sheets: dict[str, _Sheet], settings: Settings) -> _Sheet:
+    if not sheets:
+        raise InputError(f"{name} has no visible sheet. Name one with --sheet.")
+    likeness = {title: _likeness(sheet.rows(HEAD_ROWS), settings) for title, sheet in sheets.items()}
+    best = [title for title in sheets if likeness[title] == max(likeness.values())]
+    if len(best) > 1 and likeness[best[0]]:
+        raise InputError(
+            f"{name}: the sheets {' and '.join(best)} each hold a table. Name one with --sheet, or repeat that "
+            "option to read several as one table."
+        )
+    return sheets[best[0]]
+
+
+def _likeness(rows: list[list[str]], settings: Settings) -> int:
+    """A sheet with texts beats a legend of the categories."""
+    likeness, index = find_header(rows, settings)
+    return likeness and likeness + 2 * any(role_of(cell, settings) == "text" for cell in rows[index])
+
+
+def _table(name: str, sheet: _Sheet, settings: Settings) -> Table:
+    rows = sheet.rows()
     index, header = read_header(name, rows[:HEAD_ROWS], settings)
+    for at, column in sheet.uncalculated:
+        if index < at < len(rows) and column < len(header):
+            rows[at][column] = NO_ANSWER
     # A category merged down over several rows is the category of each.
-    for (top, left), (bottom, _) in tables[0].merged_cell_ranges if is_excel else ():
+    for (top, left), (bottom, _) in sheet.merged:
         for row in rows[top + 1 : bottom + 1] if top > index and left < len(header) else ():
             row[left] = rows[top][left]
     batches = [
         batch_from_rows(name, rows[start : start + BATCH_ROWS], start + 1, len(header))
         for start in range(index + 1, len(rows), BATCH_ROWS)
     ]
-
-    def replay() -> Iterator[Batch]:
-        return iter(batches)
-
-    return Table(name, header, replay, header_row=index + 1)
-
-
-def _likeness(rows: list[list[str]], settings: Settings) -> int:
-    """A sheet with texts beats a legend of the categories."""
-    likeness, index = find_header(rows, settings)
-    has_text = likeness and any(
-        is_usual(cell, "text") or cell == settings.text_column for cell in rows[index]
-    )
-    return likeness + 2 * has_text
-
-
-def _rows(sheet: CalamineSheet, most: int | None = None) -> list[list[str]]:
-    return [list(map(_cell, row)) for row in sheet.to_python(skip_empty_area=False, nrows=most)]
+    return without_second_header(Table(name, header, lambda: iter(batches), header_row=index + 1), settings)
 
 
 def _cell(value: Any) -> str:
@@ -80,25 +143,6 @@ def _cell(value: Any) -> str:
         return value
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
+    if isinstance(value, CellError):
+        return NO_ANSWER
     return value.isoformat() if isinstance(value, dt.date | dt.time) else str(value)
-
-
-def _check_size(name: str, path: Path) -> None:
-    """A sheet loads as a full grid, so one stray cell far away can ask for all the memory there is."""
-    if path.stat().st_size > limits.WORKBOOK_BYTES:
-        raise too_large(name, limits.WORKBOOK_BYTES, _AS_CSV)
-    if not zipfile.is_zipfile(path):
-        return
-    with zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_BYTES:
-            raise too_large(name, limits.WORKBOOK_BYTES, _AS_CSV)
-        for member in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
-            with archive.open(member) as sheet:
-                corner = re.search(r'dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096).decode("latin-1"))
-            if corner:
-                width = sum((ord(letter) - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
-                if width * int(corner[2]) > limits.WORKBOOK_CELLS:
-                    raise InputError(
-                        f"{name} has a sheet that reaches to cell {corner[1]}{corner[2]}; the limit is "
-                        f"{limits.WORKBOOK_CELLS:,} cells. Delete the stray cells, or save the table as CSV."
-                    )

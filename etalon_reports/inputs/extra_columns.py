@@ -1,0 +1,64 @@
+"""Numeric columns beside wide scores that the etalon has no category for: categories, or something else?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from etalon_reports.arrays import Flags, Floats
+from etalon_reports.inputs.cells import in_unit_range
+from etalon_reports.settings import DEFAULT_THRESHOLD, Settings
+
+# Probabilities are often saved with two digits.
+_ROUNDING = 0.03
+
+
+@dataclass(frozen=True)
+class KnownScores:
+    """What the other columns are judged against: the scores of the etalon's categories."""
+
+    total: Floats  # of each row
+    to_beat: Floats  # in each row, the least score that would be among the answers
+    highest: float
+    graded: bool  # not just whole numbers
+    probabilities: bool
+
+
+def scores_to_beat(scores: Floats, settings: Settings) -> Floats:
+    count = settings.categories_count if settings.multi_topic else 1
+    threshold = DEFAULT_THRESHOLD if settings.threshold is None and count is None else settings.threshold
+    least = np.full(len(scores), -np.inf if threshold is None else threshold)
+    if count is None or count > scores.shape[1]:
+        return least
+    return np.fmax(least, np.partition(np.fmax(scores, -np.inf), -count, axis=1)[:, -count])
+
+
+def judge(columns: dict[int, Floats], known: KnownScores) -> dict[int, bool | None]:
+    """Is each a category? None where it would change an answer and the numbers cannot tell."""
+    possible = {at: scores for at, scores in columns.items() if not _is_something_else(scores, known)}
+    together = known.total + sum(np.nan_to_num(scores) for scores in possible.values())
+    verdicts: dict[int, bool | None] = dict.fromkeys(columns, False)
+    for at, scores in possible.items():
+        wins = (scores >= known.to_beat) & (scores != 0)
+        if not wins.any():
+            verdicts[at] = in_unit_range(scores)
+        elif _make_a_whole(together, wins) or _make_a_whole(known.total + scores, wins):
+            verdicts[at] = True
+        elif not _make_a_whole(known.total, wins):
+            verdicts[at] = None
+    return verdicts
+
+
+def _is_something_else(scores: Floats, known: KnownScores) -> bool:
+    """A flag, a count, a timing, or a setting that was saved on every row."""
+    values = scores[np.isfinite(scores)]
+    if not values.size or (known.graded and not (values % 1).any()):
+        return True
+    if not in_unit_range(values) and (known.probabilities or np.median(values) > known.highest):
+        return True
+    is_constant = values.size > 2 and values.min() == values.max() != 0
+    return bool(is_constant and not _make_a_whole(known.total + scores, np.isfinite(scores)))
+
+
+def _make_a_whole(totals: Floats, rows: Flags) -> bool:
+    """Do these rows add up to 1 or to 100, as the probabilities of all a model's categories do?"""
+    return any(np.mean(np.abs(totals[rows] / whole - 1) <= _ROUNDING) > 0.9 for whole in (1, 100))

@@ -1,0 +1,134 @@
+"""Where a labelled file keeps its labels: in one column, in several, or as a 0/1 column for each category."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from etalon_reports.arrays import Flags, Ints
+from etalon_reports.inputs.cells import Labels, failed_cells, is_one_of, read_labels
+from etalon_reports.inputs.columns import Columns
+from etalon_reports.inputs.headings import LABEL, ROLES, is_index, places, without_affix
+from etalon_reports.inputs.names import NO_CATEGORY, Names
+from etalon_reports.inputs.table import Batch
+from etalon_reports.settings import listed
+
+_YES = (
+    "1",
+    "1.0",
+    "1,0",
+    "true",
+    "yes",
+    "x",
+    "ja",
+    "wahr",
+    "oui",
+    "vrai",
+    "si",
+    "sì",
+    "sí",
+    "vero",
+    "verdadero",
+)
+_NO = ("0", "0.0", "0,0", "false", "no", "nein", "falsch", "non", "faux", "falso")
+# As spaCy and pandas' get_dummies name such columns.
+_PREFIX = re.compile(rf"(?i)(cats|{LABEL})[_.: ]+(?=.)")
+
+
+@dataclass(frozen=True)
+class LabelColumns:
+    columns: Columns
+    named: list[int]  # their cells name categories
+    ticked: dict[int, str]  # each is a category, and its cells say yes or no
+
+    def read(self, batch: Batch, wanted: Flags, names: Names, role: str) -> Labels:
+        """The labels of the wanted rows, in the order of the rows."""
+        table, kept = self.columns.table, np.flatnonzero(wanted)
+        found = []
+        for at in (*self.named, *self.ticked):
+            cells, rows = batch.text(at).take(kept), batch.rows[kept]
+            if (failed := failed_cells(cells)).any():
+                if role == "etalon":
+                    raise table.error(
+                        rows[failed][0],
+                        f"{self.columns.shown(at)} holds a spreadsheet's error, such as #N/A, or a formula that "
+                        "was never calculated. Open the file in a spreadsheet program, correct it, and save it.",
+                    )
+                cells = pc.if_else(failed, "", cells)
+            if at in self.ticked:
+                found.append(self._read_ticks(at, cells, rows, names, role))
+            else:
+                found.append(read_labels(cells, rows, table, names, self.columns.settings, role))
+        cell = np.concatenate([labels.cell for labels in found])
+        category = np.concatenate([labels.category for labels in found])
+        order = np.argsort(cell, kind="stable")
+        order = order[category[order] != NO_CATEGORY]
+        return Labels(kept[cell[order]], category[order])
+
+    def says_no_topic(self, batch: Batch) -> Flags:
+        """The rows with a 0 under every category. A row of empty cells may only be unlabelled."""
+        said = np.full(batch.rows.size, bool(self.ticked))
+        for at in self.ticked:
+            said &= is_one_of(batch.text(at), _NO)
+        return said
+
+    def _read_ticks(self, at: int, cells: pa.Array, rows: Ints, names: Names, role: str) -> Labels:
+        table, ticked = self.columns.table, np.flatnonzero(is_one_of(cells, _YES))
+        if (odd := ~is_one_of(cells, ("", *_YES, *_NO))).any():
+            name = self.columns.shown(at)
+            raise table.error(
+                rows[odd][0],
+                f"the value under {name} is neither 0 nor 1. Correct it or, if that column is no category, "
+                f'give --ignore-column "{name}".',
+            )
+        if is_one_of(cells, ("",)).all():
+            return Labels(ticked, ticked)
+        code = names.add(self.ticked[at], table.name, table.header_row, role=role, count=ticked.size)
+        return Labels(ticked, np.full(ticked.size, code))
+
+
+def find_labels(
+    columns: Columns, predicted: Collection[int], not_labels: Collection[int | None]
+) -> LabelColumns:
+    """`predicted` are the columns that the settings name for the model's answers."""
+    table, named = columns.table, columns.labels("category", besides=predicted)
+    if len(named) > 1 and columns.chosen("category") and all(_holds_ticks(columns, at) for at in named):
+        return LabelColumns(columns, [], {at: _without_prefix(table.columns[at]) for at in named})
+    if named:
+        return LabelColumns(columns, named, {})
+    taken = {*predicted, *not_labels, *places(table.columns, listed(columns.settings.slice))}
+    taken.update(at for role in ROLES for at in columns.candidates(role))
+    found = {
+        at: name
+        for at, name in enumerate(table.columns)
+        if at not in taken and not is_index(name) and _holds_ticks(columns, at)
+        if _PREFIX.match(name) or without_affix(name) == name  # pred_Food is the model's
+    }
+    prefixed = {at: _without_prefix(name) for at, name in found.items() if _PREFIX.match(name)}
+    ticked = prefixed if len(prefixed) > 1 else found
+    if sum(not is_one_of(table.sample.text(at), ("",)).all() for at in ticked) < 2:
+        raise columns.missing("category")
+    return LabelColumns(columns, [], ticked)
+
+
+def yes_and_no(names: Names) -> tuple[str, str] | None:
+    """The categories of an etalon that has just two, when their names say which one is yes."""
+    categories = {name.shown.casefold(): name.shown for name in names.all if name.in_etalon}
+    yes = [categories[word] for word in (*_YES, "positive", "pos", "label_1") if word in categories]
+    no = [categories[word] for word in (*_NO, "negative", "neg", "label_0", "-1") if word in categories]
+    return (yes[0], no[0]) if len(categories) == 2 and yes and no else None
+
+
+def _without_prefix(name: str) -> str:
+    match = _PREFIX.match(name)
+    return name[match.end() :] if match else name
+
+
+def _holds_ticks(columns: Columns, at: int) -> bool:
+    """Mostly, so that a slip in such a column is reported and does not drop its category."""
+    cells = columns.table.sample.text(at)
+    cells = cells.filter(~is_one_of(cells, ("",)))
+    return not len(cells) or is_one_of(cells, (*_YES, *_NO)).mean() > 0.7
