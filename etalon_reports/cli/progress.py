@@ -4,9 +4,10 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from rich.console import Console
-from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 
 class _Status(logging.Handler):
@@ -14,26 +15,31 @@ class _Status(logging.Handler):
 
     def __init__(self) -> None:
         super().__init__()
-        self.line = Progress(
-            *(SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()),
-            console=Console(stderr=True),
-            transient=True,
-            redirect_stdout=False,
-            redirect_stderr=False,
-        )
-        self.task = self.line.add_task("", total=None)
+        self.line: Progress | None = None
 
     def emit(self, record: logging.LogRecord) -> None:
         message = "".join(filter(str.isprintable, record.getMessage()))
         if record.levelno >= logging.WARNING:
-            self.line.console.out(f"Warning: {message}", highlight=False)
+            print(f"Warning: {message}", file=sys.stderr)  # rich puts it above the line
         elif sys.stderr.isatty():
-            self.line.update(self.task, description=message)
-            self.line.start()
+            self.line = self.line or _start_line()
+            self.line.update(self.line.task_ids[0], description=message)
 
     def erase(self) -> None:
-        if self.line.live.is_started:
+        if self.line:
             self.line.stop()
+        self.line = None
+
+
+def _start_line() -> "Progress":
+    from rich.console import Console
+    from rich.progress import Progress, TextColumn, TimeElapsedColumn
+
+    columns = TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+    line = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    line.add_task("", total=None)
+    line.start()
+    return line
 
 
 @contextmanager

@@ -111,7 +111,8 @@ def _refuse_copy(ranked: Ranked, actual: Ints, labelled: Flags, predictions: Pre
     """Judged before any threshold, and allowing for a few labels that were corrected since the copy."""
     if not predictions.rival:
         return
-    if Pairs.join(actual, ranked.pairs, labelled & predictions.answered, size).accuracy >= 0.98:
+    said = ranked.pairs[ranked.score > 0] if predictions.wide else ranked.pairs
+    if Pairs.join(actual, said, labelled & predictions.answered, size).accuracy >= 0.98:
         raise InputError(
             f"{predictions.table.name}: its category column agrees with the etalon's throughout, so it seems to "
             f"be a copy, while {predictions.rival} looks like the model's answers. Name the column of "

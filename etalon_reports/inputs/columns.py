@@ -176,10 +176,19 @@ class Columns:
         one_word = " " not in name and name.isascii()
         if not self._roles_named:  # the keys of a JSON object may be texts, each over its own label
             return all(" " not in other and other.isascii() for other in self.table.columns)
-        cells = [cell for cell in self.table.sample.text(at)[:200].to_pylist() if cell]
+        if self.table.has_lists and one_word:  # a field of a record
+            return True
+        cells = self._first_cells(at)
         if self._is_numeric(at) or len(set(cells)) <= len(cells) / 2:
             return True
+        if any(
+            sum(map(len, self._first_cells(text))) > sum(map(len, cells)) for text in self.candidates("text")
+        ):
+            return True
         return one_word and sum(" " in cell for cell in cells) > 0.9 * len(cells)
+
+    def _first_cells(self, at: int) -> list[str]:
+        return [cell for cell in self.table.sample.text(at)[:200].to_pylist() if cell]
 
 
 def refuse_unused_options(tables: Sequence[Table], settings: Settings) -> None:

@@ -16,7 +16,7 @@ JSON_DEPTH = 100
 # A sheet that is mostly empty may reach this far.
 SPARSE_CELLS = 2_000_000
 # A Parquet file may unpack to this many times its size, and any to SMALL_PARQUET_BYTES.
-PARQUET_GROWTH = 10_000
+PARQUET_GROWTH = 2_000
 SMALL_PARQUET_BYTES = 256 * MB
 # The encoding is told from this much of a file.
 DETECTED_BYTES = 16 * MB

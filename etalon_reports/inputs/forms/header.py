@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from etalon_reports.errors import InputError
 from etalon_reports.inputs.headings import ROLES, count_roles, is_usual, option, plain, role_of
 from etalon_reports.inputs.table import Batch, Table, header_missing
@@ -13,6 +16,8 @@ from etalon_reports.settings import Settings
 HEAD_ROWS = 100
 # What a cell under the header adds to the evidence that its row is a header too.
 _NAMES_IT, _HINTS = 2, 1
+# Names for a column that are more often values in one.
+_COMMON_LABELS = ("true", "correct", "expected", "gold", "y", "accept")
 
 
 def _heads_scores(rows: Sequence[Sequence[str]]) -> bool:
@@ -62,12 +67,13 @@ def without_second_header(table: Table, settings: Settings) -> Table:
     columns = [sample.text(at)[:HEAD_ROWS].to_pylist() for at in range(min(len(table.columns), 200))]
     roles = [role_of(name, settings) for name in table.columns[:200]]
     for at in reversed(range(min(2, sample.rows.size - 1))):
-        cells = [(column[at].strip(), column[at + 1 :]) for column in columns]
-        if any(cell and cell in below for cell, below in cells):
-            continue
         evidence = [
-            _evidence(name, *cell, settings) for name, cell in zip(table.columns, cells, strict=False)
+            _evidence(name, column[at].strip(), column[at + 1 :], settings)
+            for name, column in zip(table.columns, columns, strict=False)
         ]
+        # A value that comes again further down is data.
+        if any(found and _comes_again(sample.text(column), at) for column, found in enumerate(evidence)):
+            continue
         if sum(evidence) > _NAMES_IT and (at == 0 or evidence.count(_NAMES_IT) > 1):
             return _from_row(table, int(sample.rows[at]))
         in_label = any(found for found, role in zip(evidence, roles, strict=True) if role == "category")
@@ -79,8 +85,12 @@ def without_second_header(table: Table, settings: Settings) -> Table:
     return table
 
 
+def _comes_again(cells: pa.Array, at: int) -> bool:
+    return bool(pc.any(pc.equal(cells[at + 1 :], cells[at])).as_py())
+
+
 def _evidence(heading: str, cell: str, below: list[str], settings: Settings) -> int:
-    if not any(map(str.isalpha, cell)):
+    if not any(map(str.isalpha, cell)) or cell.casefold() in _COMMON_LABELS:
         return 0
     role = role_of(heading, settings)
     if plain(cell) == plain(heading) or cell.startswith('{"ImportId"') or (role and is_usual(cell, role)):

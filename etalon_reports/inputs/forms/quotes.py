@@ -2,15 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from etalon_reports.inputs.table import Batch, flags
+from etalon_reports.inputs.table import Batch
 
-QUOTED = '"(?:[^"]|"")*"'
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?(e-?\d+)?")
 
 
@@ -19,30 +18,30 @@ def sound_length(data: bytes, delimiter: str, spaced: bool) -> int:
 
     `data` ends with a line ending. With `spaced`, a space may stand between a delimiter and its field.
     """
-    if b'"' not in data:
-        return len(data)
-    mark = rf"\x{ord(delimiter):02x}"
-    field = rf'(?:{" ?" * spaced}{QUOTED} *|[^"{mark}\r\n][^{mark}\r\n]*)?'
-    rows = rf"\A(?:{field}(?:{mark}{field})*[\r\n])*"
-    rest = pc.replace_substring_regex(pa.array([data], pa.binary()), rows, "")
-    return len(data) - pc.binary_length(rest)[0].as_py()
+    edge = rf"{re.escape(delimiter)}\r\n"
+    at_start = f"(?<![^{edge}])" + f"|(?<=[{edge}] )" * spaced
+    quoted_field = rf'(?:{at_start})(?>"[^"]*+")++ *+(?=[{edge}])'
+    mark_in_text = f'(?!{at_start})"'
+    sound = re.compile(f'(?>[^"]*+(?:{quoted_field}|{mark_in_text}))*+[^"]*+'.encode())
+    end = len(data)
+    # The line before the fault may itself end inside a quoted field.
+    while (match := sound.match(data, 0, end)) and match.end() < end:
+        end = max(data.rfind(ending, 0, match.end()) for ending in (b"\r", b"\n")) + 1
+    return end
 
 
 def are_mostly_text(lines: bytes) -> bool:
     """In tab-separated lines, do more fields start with a stray mark than show the doubling of marks?"""
     fields = re.findall(r'(?<![^\t\r\n])"[^\t\r\n]*', lines.decode())
-    closed = [field for field in fields if re.fullmatch(QUOTED, field)]
+    closed = [field for field in fields if re.fullmatch('("[^"]*")+', field)]
     return len(fields) - len(closed) > sum('""' in field for field in closed)
 
 
 def swallowing_row(batch: Batch, delimiter: str, spaced: bool) -> int | None:
     """The first row with a text that holds whole rows of the table."""
-    width, mark = len(batch.cells), rf"\x{ord(delimiter):02x}"
-    # In prose a space follows a comma; between fields it does not.
-    glue = mark if spaced else rf"{mark}[^ ]"
-    suspects = pc.match_substring_regex(
-        pa.concat_arrays(batch.cells).view(pa.binary()), rf"(?s){glue}.*[\r\n]|[\r\n].*{glue}"
-    )
+    width = len(batch.cells)
+    # In prose a comma is followed by a space, or stands inside a number.
+    prose = re.compile(re.escape(f"{delimiter} ") + r"|(?<=\d),(?=\d+ )" * (delimiter == ","))
 
     @cache
     def values(column: int) -> Counter[str]:
@@ -53,11 +52,15 @@ def swallowing_row(batch: Batch, delimiter: str, spaced: bool) -> int | None:
             return True
         return bool(field) and (field in values(column) or [line[column] for line in lines].count(field) > 1)
 
-    columns, rows = np.divmod(np.flatnonzero(flags(suspects)), batch.rows.size)
-    for at, column in sorted(zip(rows.tolist(), columns.tolist(), strict=True)):
+    for at, column, text in sorted(_texts_of_several_lines(batch)):
+        if text.count(delimiter) < max(width - 1, 1):
+            continue
+        if not spaced and len(prose.findall(text)) >= text.count(delimiter) / 2:
+            continue
         cells = [cells[at].as_py() for cells in batch.cells]
         lines = [line.split(delimiter) for line in re.split(r"[\r\n]+", delimiter.join(cells))]
-        if any(len(line) != width for line in lines):
+        others = "".join(cells[:column] + cells[column + 1 :])
+        if any(len(line) != width for line in lines) or re.search(r"[\r\n]", others):
             continue
         # The fields that came out of the text, apart from those that would be texts themselves.
         inner = [(line[c], c) for line in lines[1:] for c in range(column)]
@@ -65,3 +68,17 @@ def swallowing_row(batch: Batch, delimiter: str, spaced: bool) -> int | None:
         if delimiter == "\t" or any(belongs(field, c, lines) for field, c in inner):
             return int(batch.rows[at])
     return None
+
+
+def _texts_of_several_lines(batch: Batch) -> Iterator[tuple[int, int, str]]:
+    """Each with its row in the batch and its column."""
+    cells = pa.concat_arrays(batch.cells)
+    _, offsets, data = cells.buffers()
+    # One pass over the bytes costs a tenth of a search in each cell.
+    controls = np.flatnonzero(np.frombuffer(data, np.uint8) <= ord("\r"))
+    found = np.unique(
+        np.searchsorted(np.frombuffer(offsets, np.int32, len(cells) + 1), controls, "right") - 1
+    )
+    for place, text in zip(found.tolist(), cells.take(found).to_pylist(), strict=True):
+        if "\n" in text or "\r" in text:
+            yield place % batch.rows.size, place // batch.rows.size, text

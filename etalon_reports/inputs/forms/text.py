@@ -67,8 +67,12 @@ class Text:
             yield rest + b"\n"
 
     def _blocks(self) -> Iterator[bytes]:
+        decoder = codecs.getincrementaldecoder(self.encoding)()
         try:
-            yield from map(str.encode, codecs.iterdecode(self.content.blocks(), self.encoding))
+            for block in self.content.blocks():
+                text = decoder.decode(block)
+                yield block if self.encoding == "utf-8" else text.encode()
+            decoder.decode(b"", final=True)
         except UnicodeError:
             raise InputError(
                 f"{self.name} is not {self.encoding} text throughout: it is cut short, mixes encodings, or is "
