@@ -46,10 +46,10 @@ class LabelColumns:
 
     def read(self, batch: Batch, wanted: Flags, names: Names, role: str) -> Labels:
         """The labels of the wanted rows, in the order of the rows."""
-        table, kept = self.columns.table, np.flatnonzero(wanted)
+        table, kept, rows = self.columns.table, np.flatnonzero(wanted), batch.rows[wanted]
         found = []
         for at in (*self.named, *self.ticked):
-            cells, rows = batch.text(at).take(kept), batch.rows[kept]
+            cells = batch.text(at) if wanted.all() else batch.text(at).take(kept)
             if (failed := failed_cells(cells)).any():
                 if role == "etalon":
                     raise table.error(

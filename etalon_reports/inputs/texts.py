@@ -32,8 +32,9 @@ def keys(texts: pa.Array) -> Keys:
     """64 bits: two of a million different texts share a key once in 37 million runs."""
     encoded = _as_bytes(texts)
     if (suspects := _suspects(texts)).size:
-        # Most have only a stray space, which Arrow removes at a tenth of Python's cost.
-        squeezed = pc.ascii_trim(pc.replace_substring(texts.take(suspects), "  ", " "), " ")
+        # Most have only a stray space or a line break, which Arrow removes at a tenth of Python's cost.
+        one_line = pc.replace_substring(texts.take(suspects), "\n", " ")
+        squeezed = pc.ascii_trim(pc.replace_substring(one_line, "  ", " "), " ")
         encoded[suspects] = _as_bytes(squeezed)
         untidy = suspects[flags(pc.match_substring_regex(squeezed, f"[^{SETTLED}]|  "))]
         encoded[untidy] = [clean(text.decode()).encode() for text in encoded[untidy]]

@@ -4,11 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
+from itertools import repeat
 
 import numpy as np
-import pyarrow as pa
+import pyarrow.compute as pc
 
-from etalon_reports.inputs.table import Batch
+from etalon_reports.arrays import sorted_unique
+from etalon_reports.inputs.table import Batch, flags
 
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?(e-?\d+)?")
 
@@ -52,9 +54,8 @@ def swallowing_row(batch: Batch, delimiter: str, spaced: bool) -> int | None:
             return True
         return bool(field) and (field in values(column) or [line[column] for line in lines].count(field) > 1)
 
-    for at, column, text in sorted(_texts_of_several_lines(batch)):
-        if text.count(delimiter) < max(width - 1, 1):
-            continue
+    glue = rf"\x{ord(delimiter):02x}" + "[^ ]" * (not spaced)
+    for at, column, text in sorted(_suspects(batch, glue)):
         if not spaced and len(prose.findall(text)) >= text.count(delimiter) / 2:
             continue
         cells = [cells[at].as_py() for cells in batch.cells]
@@ -70,15 +71,15 @@ def swallowing_row(batch: Batch, delimiter: str, spaced: bool) -> int | None:
     return None
 
 
-def _texts_of_several_lines(batch: Batch) -> Iterator[tuple[int, int, str]]:
-    """Each with its row in the batch and its column."""
-    cells = pa.concat_arrays(batch.cells)
-    _, offsets, data = cells.buffers()
-    # One pass over the bytes costs a tenth of a search in each cell.
-    controls = np.flatnonzero(np.frombuffer(data, np.uint8) <= ord("\r"))
-    found = np.unique(
-        np.searchsorted(np.frombuffer(offsets, np.int32, len(cells) + 1), controls, "right") - 1
-    )
-    for place, text in zip(found.tolist(), cells.take(found).to_pylist(), strict=True):
-        if "\n" in text or "\r" in text:
-            yield place % batch.rows.size, place // batch.rows.size, text
+def _suspects(batch: Batch, glue: str) -> Iterator[tuple[int, int, str]]:
+    """The texts that hold a line break and `glue`, each with its row in the batch and its column."""
+    for column, cells in enumerate(batch.cells):
+        _, offsets, data = cells.buffers()
+        # One pass over the bytes costs a tenth of a search in each cell.
+        if (controls := np.flatnonzero(np.frombuffer(data, np.uint8) <= ord("\r"))).size:
+            starts = np.frombuffer(offsets, np.int32, len(cells))
+            rows = sorted_unique(np.searchsorted(starts, controls, "right") - 1)
+            rows = rows[
+                flags(pc.match_substring_regex(cells.take(rows), f"(?s){glue}.*[\r\n]|[\r\n].*{glue}"))
+            ]
+            yield from zip(rows.tolist(), repeat(column), cells.take(rows).to_pylist())
