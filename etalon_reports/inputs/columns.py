@@ -171,7 +171,7 @@ class Columns:
     def _is_unlike_cells(self, at: int) -> bool:
         """A verbatim in the header would stand above other verbatims, and look like them."""
         name = self.table.columns[at]
-        if count_roles([name], self.settings) or re.fullmatch(r"[a-z]+(_[a-z\d]+)+", name):
+        if count_roles([name, numbered(name)[0]], self.settings) or re.fullmatch(r"[a-z]+(_[a-z\d]+)+", name):
             return True
         one_word = " " not in name and name.isascii()
         if not self._roles_named:  # the keys of a JSON object may be texts, each over its own label

@@ -8,32 +8,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from etalon_reports.arrays import Flags, Ints
-from etalon_reports.inputs.cells import Labels, failed_cells, is_one_of, read_labels
+from etalon_reports.arrays import Flags, Floats, Ints
+from etalon_reports.inputs.cells import Labels, failed_cells, is_one_of, read_labels, read_numbers
 from etalon_reports.inputs.columns import Columns
 from etalon_reports.inputs.headings import LABEL, ROLES, is_index, places, without_affix
 from etalon_reports.inputs.names import NO_CATEGORY, Names
 from etalon_reports.inputs.table import Batch
 from etalon_reports.settings import listed
 
-_YES = (
-    "1",
-    "1.0",
-    "1,0",
-    "true",
-    "yes",
-    "x",
-    "ja",
-    "wahr",
-    "oui",
-    "vrai",
-    "si",
-    "sì",
-    "sí",
-    "vero",
-    "verdadero",
-)
-_NO = ("0", "0.0", "0,0", "false", "no", "nein", "falsch", "non", "faux", "falso")
+_YES = ("1", "true", "yes", "x", "ja", "wahr", "oui", "vrai", "si", "sì", "sí", "vero", "verdadero")
+_NO = ("0", "false", "no", "nein", "falsch", "non", "faux", "falso")
 # As spaCy and pandas' get_dummies name such columns.
 _PREFIX = re.compile(rf"(?i)(cats|{LABEL})[_.: ]+(?=.)")
 
@@ -72,19 +56,20 @@ class LabelColumns:
         """The rows with a 0 under every category. A row of empty cells may only be unlabelled."""
         said = np.full(batch.rows.size, bool(self.ticked))
         for at in self.ticked:
-            said &= is_one_of(batch.text(at), _NO)
+            said &= _ticks(batch.text(at)) == 0
         return said
 
     def _read_ticks(self, at: int, cells: pa.Array, rows: Ints, names: Names, role: str) -> Labels:
-        table, ticked = self.columns.table, np.flatnonzero(is_one_of(cells, _YES))
-        if (odd := ~is_one_of(cells, ("", *_YES, *_NO))).any():
+        table, ticks, empty = self.columns.table, _ticks(cells), is_one_of(cells, ("",))
+        ticked = np.flatnonzero(ticks == 1)
+        if (odd := ~(np.isin(ticks, (0, 1)) | empty)).any():
             name = self.columns.shown(at)
             raise table.error(
                 rows[odd][0],
                 f"the value under {name} is neither 0 nor 1. Correct it or, if that column is no category, "
                 f'give --ignore-column "{name}".',
             )
-        if is_one_of(cells, ("",)).all():
+        if empty.all():
             return Labels(ticked, ticked)
         code = names.add(self.ticked[at], table.name, table.header_row, role=role, count=ticked.size)
         return Labels(ticked, np.full(ticked.size, code))
@@ -94,12 +79,15 @@ def find_labels(
     columns: Columns, predicted: Collection[int], not_labels: Collection[int | None]
 ) -> LabelColumns:
     """`predicted` are the columns that the settings name for the model's answers."""
-    table, named = columns.table, columns.labels("category", besides=predicted)
+    table = columns.table
+    slices = places(table.columns, listed(columns.settings.slice))
+    named = columns.labels("category", besides=predicted)
+    named = named[:1] + [at for at in named[1:] if at not in slices]
     if len(named) > 1 and columns.chosen("category") and all(_holds_ticks(columns, at) for at in named):
         return LabelColumns(columns, [], {at: _without_prefix(table.columns[at]) for at in named})
     if named:
         return LabelColumns(columns, named, {})
-    taken = {*predicted, *not_labels, *places(table.columns, listed(columns.settings.slice))}
+    taken = {*predicted, *not_labels, *slices}
     taken.update(at for role in ROLES for at in columns.candidates(role))
     found = {
         at: name
@@ -129,6 +117,14 @@ def _without_prefix(name: str) -> str:
 
 def _holds_ticks(columns: Columns, at: int) -> bool:
     """Mostly, so that a slip in such a column is reported and does not drop its category."""
-    cells = columns.table.sample.text(at)
-    cells = cells.filter(~is_one_of(cells, ("",)))
-    return not len(cells) or is_one_of(cells, (*_YES, *_NO)).mean() > 0.7
+    ticks = _ticks(columns.table.sample.text(at))
+    ticks = ticks[~np.isnan(ticks)]
+    return not ticks.size or bool(np.isin(ticks, (0, 1)).mean() > 0.7)
+
+
+def _ticks(cells: pa.Array) -> Floats:
+    """1 for yes and 0 for no, however they are written. Other cells are read as numbers are."""
+    encoded = cells.dictionary_encode()
+    words = encoded.dictionary
+    ticks = np.select([is_one_of(words, _YES), is_one_of(words, _NO)], [1, 0], read_numbers(words))
+    return ticks[encoded.indices.to_numpy()]

@@ -113,13 +113,14 @@ class Matcher:
         return found
 
     def _choose(self, columns: Columns) -> Method:
-        possible = {"text": self._text is not None, "id": self.has_ids, "row": self.table.ordered}
+        unordered = [table.name for table in (self.table, self.etalon.table) if not table.ordered]
+        possible = {"text": self._text is not None, "id": self.has_ids, "row": not unordered}
         method: Method = columns.settings.match or ("text" if possible["text"] else "id")
         if possible[method]:
             return method
         both = f"{self.table.name} and {self.etalon.table.name}"
         if method == "row":
-            problem = f"{self.table.name} does not keep the order of its input. Give --match id."
+            problem = f"{unordered[0]} does not keep the order of its input. Match by text or ID."
         elif columns.settings.match:
             problem = (
                 f"--match {method} needs one {method} column in both {both}. Name it with --{method}-column."
@@ -129,7 +130,7 @@ class Matcher:
                 "Name one with --text-column or --id-column or, if" if len(self.table.columns) > 1 else "If"
             )
             by_row = f"{name_one} the rows are in the same order in both files, give --match row."
-            advice = by_row if self.table.ordered else "Give both files the same IDs."
+            advice = by_row if possible["row"] else "Give both files the same IDs."
             problem = f"{both} share neither a text nor an ID column. {columns.listing()} {advice}"
         raise CoverageError(problem)
 

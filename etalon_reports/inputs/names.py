@@ -3,7 +3,7 @@
 import difflib
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -51,6 +51,7 @@ class Name:
 class Names:
     def __init__(self, rename: Mapping[str, str]) -> None:
         self._given = dict(rename)
+        self._targets = set(map(fold, rename.values()))
         self._rename = {fold(old): tidy(new) for old, new in rename.items()}
         ends = {old: self._end_of_chain(old) for old in self._rename}
         chained = any(end != self._rename[old] for old, end in ends.items())
@@ -101,24 +102,24 @@ class Names:
 
     def is_known(self, cell: str) -> bool:
         """Is this name, met in the predictions, in a file that was read before, or under [rename]?"""
-        renamed = {*self._rename, *map(fold, self._rename.values())}
-        return fold(self._spelling(cell, predicted=True)) in self._codes or fold(cell) in renamed
+        key = fold(self._spelling(cell, predicted=True))
+        return key in self._codes or key in self._targets
 
     def renamed(self) -> dict[str, str]:
         """The lines of [rename] that changed a name in the files."""
         used = {fold(cell) for cell, predicted in self._read if predicted or not self._predictions_only}
         steps = {fold(old): fold(new) for old, new in self._given.items() if not self._predictions_only}
-        for _ in steps:
-            used |= {steps[key] for key in used & steps.keys()}
+        while further := {steps[key] for key in used & steps.keys()} - used:
+            used |= further
         return {old: new for old, new in self._given.items() if fold(old) in used}
 
     def refuse_misspelt_renames(self) -> None:
         """A line may be meant for another model's files, but one that nearly fits a name here is a slip."""
-        targets = set(map(fold, self._given.values()))
-        # LABEL_2 is no misspelling of LABEL_3.
+        by_digits = defaultdict(list)  # LABEL_2 is no misspelling of LABEL_3
+        for key in self._codes.keys() - self._targets - self._rename.keys():
+            by_digits[_digits(key)].append(key)
         for old in sorted(self._given.keys() - self.renamed().keys()):
-            others = [key for key in self._codes.keys() - targets if _digits(key) == _digits(fold(old))]
-            for key in difflib.get_close_matches(fold(old), set(others) - {fold(old)}, 1, _NEARLY):
+            for key in difflib.get_close_matches(fold(old), by_digits[_digits(old)], 1, _NEARLY):
                 meant = self.all[self._codes[key]].shown
                 raise InputError(
                     f"[rename] has {old}, which is in none of these files. Did you mean {meant}? "

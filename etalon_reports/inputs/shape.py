@@ -56,16 +56,9 @@ def find_shape(table: Table, etalon: Verbatims, names: Names, settings: Settings
     if predicted and not _needs_their_scores(columns, predicted[0], known):
         return Shape(columns, _with_scores(columns, predicted))
 
-    answers = [] if one_file else columns.candidates("category")
-    saved_truth = [at for at in answers if is_truth(table.columns[at])]
     extra, unsure = _other_scores(columns, known, etalon, names)
     numeric = [*known, *extra, *unsure]
-    has_labels = not one_file and (not answers or answers != saved_truth)
-    if (
-        has_labels
-        and not _are_convincing(table, known, names)
-        and (labels := columns.labels("category", saved_truth))
-    ):
+    if not one_file and not _are_convincing(table, known, names) and (labels := _own_labels(columns)):
         rival = _rival(columns, labels, numeric, names) or _probability_beside(columns, labels[0], names)
         # A nested field that the etalon lacks, such as Rasa's intent.name, was not copied from it.
         if "." in (name := table.columns[labels[0]]) and name not in etalon.table.columns:
@@ -98,6 +91,13 @@ def no_predictions(columns: Columns, one_file: bool) -> InputError:
     )
 
 
+def _own_labels(columns: Columns) -> list[int]:
+    """The category columns, unless their names say that they hold the truth."""
+    found = columns.candidates("category")
+    truth = [at for at in found if is_truth(columns.table.columns[at])]
+    return [] if truth and truth == found else columns.labels("category", besides=truth)
+
+
 def _with_scores(columns: Columns, labels: list[int]) -> dict[int, int | None]:
     if not columns.settings.multi_topic and len(labels) > 1:
         # label_2 is the runner-up of label. But pred_1 and pred_2 may be two models.
@@ -128,15 +128,18 @@ def _probability_beside(columns: Columns, label: int, names: Names) -> str | Non
 def _category_columns(table: Table, names: Names, copies: list[int], one_file: bool) -> dict[int, str]:
     """Columns of numbers that are named after the etalon's categories, as in Price, prob_Price or cats.Price.
 
-    `copies` have the names of the etalon's own 0/1 columns, and give way to any other for their category.
+    `copies` have the names of the etalon's own 0/1 columns, and give way to the model's own.
     """
     named = {
         at: next(filter(names.in_etalon, _readings(name)), None) for at, name in enumerate(table.columns)
     }
     numbers = {at: sample_numbers(table, at) for at, name in named.items() if name}
     found = {at: name for at, name in named.items() if name and numbers[at] is not None}
-    if one_file or found.keys() - set(copies):
-        found = {at: name for at, name in found.items() if at not in copies}
+    others = {at: name for at, name in found.items() if at not in copies}
+    are_scores = any(holds_fractions(table, at) for at in others) if copies else False
+    for at in found.keys() & set(copies):
+        if one_file or found[at] in others.values() or (are_scores and not holds_fractions(table, at)):
+            del found[at]
     return found if any((values := numbers[at]) is not None and values.size for at in found) else {}
 
 
@@ -191,11 +194,9 @@ def _other_scores(
             is_other or plain(column) in copied or is_usual(column, "score") or (affixed and name == column)
         )
         is_declared = fold(name) in declared
-        if (
-            at in known
-            or ((at in taken or is_other) and not is_declared)
-            or sample_numbers(table, at) is None
-        ):
+        if names.in_etalon(name) or at in known or ((at in taken or is_other) and not is_declared):
+            continue
+        if sample_numbers(table, at) is None:
             continue
         is_between = min(known, default=at) < at < max(known, default=at) and _is_like_scores(
             table, at, known

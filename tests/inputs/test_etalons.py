@@ -39,6 +39,7 @@ LAYOUTS = {
     "ordinals": "Verbatim,Primary category,Secondary category\n" + COLUMNS,
     "numbered in German": "Freitext,Thema 1,Thema 2\n" + COLUMNS,
     "0 and 1": "text,Food,Room,Wifi\n" + TICKS,
+    "numbers as NumPy writes them": "text,Food,Room,Wifi\n" + TICKS.replace("1", "1.00e+00"),
     "crosses": "text,Food,Room,Wifi\n" + TICKS.replace("0", "").replace("1", "X"),
     "get_dummies": "text,label_Food,label_Room,label_Wifi\n"
     + TICKS.replace("0", "False").replace("1", "True"),
@@ -88,6 +89,13 @@ def test_ticks_are_never_scored_against_themselves(score):
     assert score(scored, options="--multi-topic").counts == COUNTS
     assert score(frame.to_csv(), scored, "--multi-topic").counts == COUNTS
     score(frame.to_csv(), frame.assign(v2="Food").to_csv(), "--multi-topic").refused("v2")
+
+
+def test_a_renamed_score_column_does_not_displace_the_others(score):
+    scores = "text,Food,Room,L2\n" + "cold soup,1,0,0\nnoisy fan,1,0,0\nno signal in bed,0,1,0\n"
+    assert (
+        score(LAYOUTS["0 and 1"], scores, "--multi-topic", settings='[rename]\nL2 = "Wifi"').counts == COUNTS
+    )
 
 
 def test_a_status_that_is_not_about_the_label_rejects_nothing(score):
@@ -214,3 +222,4 @@ def test_a_folder_of_parquet_parts(score):
     assert score(Path("parts"), "Food\nFood\nRoom\n", "--match row").counts == FIRST_COUNTS
     frame.to_parquet("by-category", partition_cols=["CATEGORY"], index=False)
     assert score(Path("by-category"), PREDICTIONS).counts == FIRST_COUNTS
+    score(Path("by-category"), "Food\nFood\nRoom\n", "--match row").refused("by-category", "order")

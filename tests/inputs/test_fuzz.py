@@ -149,6 +149,11 @@ def test_only_results_or_clear_errors(seed, tmp_path, monkeypatch):
     for _ in range(150):
         size = rng.choice([1, 4, 4])
         files = [random_file(rng, name, size) for name in ("etalon", "predictions")[: rng.choice([1, 2, 2])]]
+        if len(files) == 2 and rng.random() < 0.6:  # so that the predictions are reached
+            labels = rng.choices(rng.choice([NAMES, NAMES, "01"]), k=size)
+            pd.DataFrame({"id": range(size), "text": TEXTS[:size], "label": labels}).to_csv(
+                "etalon", index=False
+            )
         options = dict(rng.sample(sorted(OPTIONS.items()), rng.choice([0, 0, 1, 2])))
         try:
             report = evaluate(*files, **options | {"multi_topic": rng.random() < 0.5})
@@ -157,4 +162,4 @@ def test_only_results_or_clear_errors(seed, tmp_path, monkeypatch):
         else:
             assert 0 <= report.summary.weighted_f1 <= 1
             results += 1
-    assert results > 3
+    assert results > 8

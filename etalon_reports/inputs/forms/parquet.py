@@ -24,9 +24,15 @@ _ROW_BYTES = 100
 
 def read(name: str, path: Path) -> Table:
     with _explained(name):
+        most = max(limits.SMALL_PARQUET_BYTES, limits.PARQUET_GROWTH * path.stat().st_size)
         metadata = pq.read_metadata(path)
         schema = metadata.schema.to_arrow_schema()
-        _check_size(name, path, metadata)
+        groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
+        has_too_many_repeats = most < limits.FILE_BYTES and _grows_past(most, path, metadata, groups)
+    if sum(group.total_byte_size for group in groups) > limits.FILE_BYTES:
+        raise too_large(name, limits.FILE_BYTES)
+    if has_too_many_repeats:
+        raise too_large(name, most, "It repeats a few values very many times. Remove the repeats.")
 
     def blocks() -> Iterator[pa.RecordBatch]:
         with _explained(name), pq.ParquetFile(path, pre_buffer=False, buffer_size=limits.MB) as file:
@@ -66,24 +72,19 @@ def _partition(file: Path) -> dict[str, str]:
     return {key: unquote(value).replace("__HIVE_DEFAULT_PARTITION__", "") for key, _, value in steps}
 
 
-def _check_size(name: str, path: Path, metadata: pq.FileMetaData) -> None:
+def _grows_past(most: int, path: Path, metadata: pq.FileMetaData, groups: list[pq.RowGroupMetaData]) -> bool:
     """Parquet stores a repeated value once, so a few bytes can ask for all the memory there is."""
-    groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
-    size = sum(group.total_byte_size for group in groups)
-    if size > limits.FILE_BYTES:
-        raise too_large(name, limits.FILE_BYTES)
-    most = max(limits.SMALL_PARQUET_BYTES, limits.PARQUET_GROWTH * path.stat().st_size)
-    if most >= limits.FILE_BYTES:
-        return
+    size = 0
     for group in groups:
-        size += _ROW_BYTES * max((group.column(at).num_values for at in range(group.num_columns)), default=0)
-    if size <= most:
-        with pq.ParquetFile(path, read_dictionary=[column.path for column in metadata.schema]) as file:
-            for group in range(metadata.num_row_groups):
-                columns = file.read_row_group(group, use_threads=False).columns
-                size += sum(_repeated_bytes(chunk) for column in columns for chunk in column.chunks)
+        values = max((group.column(at).num_values for at in range(group.num_columns)), default=0)
+        size += group.total_byte_size + _ROW_BYTES * values
     if size > most:
-        raise too_large(name, most, "It repeats a few values very many times. Remove the repeats.")
+        return True
+    with pq.ParquetFile(path, read_dictionary=[column.path for column in metadata.schema]) as file:
+        for at in range(len(groups)):
+            columns = file.read_row_group(at, use_threads=False).columns
+            size += sum(_repeated_bytes(chunk) for column in columns for chunk in column.chunks)
+    return size > most
 
 
 def _repeated_bytes(values: pa.Array) -> int:
@@ -100,7 +101,5 @@ def _repeated_bytes(values: pa.Array) -> int:
 def _explained(name: str) -> Iterator[None]:
     try:
         yield
-    except InputError:
-        raise
     except (pa.ArrowException, OSError, ValueError):
         raise InputError(f"{name} is not a whole Parquet file. Save or upload it again.") from None
