@@ -35,10 +35,10 @@ def scores_to_beat(scores: Floats, settings: Settings) -> Floats:
 def judge(columns: dict[int, Floats], known: KnownScores) -> dict[int, bool | None]:
     """Is each a category? None where it would change an answer and the numbers cannot tell."""
     possible = {at: scores for at, scores in columns.items() if not _is_something_else(scores, known)}
-    together = known.total + sum(np.nan_to_num(scores) for scores in possible.values())
+    together = known.total + sum(np.nan_to_num(scores, posinf=0) for scores in possible.values())
     verdicts: dict[int, bool | None] = dict.fromkeys(columns, False)
     for at, scores in possible.items():
-        wins = (scores >= known.to_beat) & (scores != 0)
+        wins = np.isfinite(scores) & (scores >= known.to_beat) & (scores != 0)
         if not wins.any():
             verdicts[at] = in_unit_range(scores)
         elif _make_a_whole(together, wins) or _make_a_whole(known.total + scores, wins):

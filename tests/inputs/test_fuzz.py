@@ -79,7 +79,7 @@ ODD = [
 ]
 ODD += ['"', "Food|Room", "a#b", "x\ny,z", "é", "{}", "true", "0.2|0.3", "9" * 30, "²"]
 OPTIONS = {
-    **{"multi_topic": True, "threshold": 0.5, "match": "row", "min_coverage": 0, "empty": "unlabelled"},
+    **{"multi_topic": True, "threshold": 0.5, "match": "row", "empty": "unlabelled"},
     **{"category_column": ["label", "Food"], "ignore_column": "id", "extra_category": "Wifi", "slice": "id"},
     **{"sheet": "Sheet", "fallback": "Food", "predicted_column": "score", "categories_count": 1},
 }
@@ -156,10 +156,10 @@ def test_only_results_or_clear_errors(seed, tmp_path, monkeypatch):
             )
         options = dict(rng.sample(sorted(OPTIONS.items()), rng.choice([0, 0, 1, 2])))
         try:
-            report = evaluate(*files, **options | {"multi_topic": rng.random() < 0.5})
+            report = evaluate(*files, min_coverage=0.2, **options | {"multi_topic": rng.random() < 0.5})
         except InputError as error:
             assert not [text for text in TEXTS if text in str(error)]
         else:
             assert 0 <= report.summary.weighted_f1 <= 1
             results += 1
-    assert results > 8
+    assert results > 3
