@@ -10,6 +10,8 @@ from etalon_reports.settings import DEFAULT_THRESHOLD, Settings
 
 # Probabilities are often saved with two digits.
 _ROUNDING = 0.03
+# With fewer rows, a mean says too little.
+_ENOUGH_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class KnownScores:
     total: Floats  # of each row
     to_beat: Floats  # in each row, the least score that would be among the answers
     highest: float
+    mean_when_wrong: float  # of the scores for categories other than the verbatim's own
     graded: bool  # not just whole numbers
     probabilities: bool
 
@@ -44,7 +47,7 @@ def judge(columns: dict[int, Floats], known: KnownScores) -> dict[int, bool | No
         elif _make_a_whole(together, wins) or _make_a_whole(known.total + scores, wins):
             verdicts[at] = True
         elif not _make_a_whole(known.total, wins):
-            verdicts[at] = None
+            verdicts[at] = _is_like_a_wrong_category(scores, known) or None
     return verdicts
 
 
@@ -57,6 +60,14 @@ def _is_something_else(scores: Floats, known: KnownScores) -> bool:
         return True
     is_constant = values.size > 2 and values.min() == values.max() != 0
     return bool(is_constant and not _make_a_whole(known.total + scores, np.isfinite(scores)))
+
+
+def _is_like_a_wrong_category(scores: Floats, known: KnownScores) -> bool:
+    """A category that the etalon lacks is wrong for every verbatim, so it scores as low as the other wrong ones."""
+    values = scores[np.isfinite(scores)]
+    if not known.probabilities or values.size < _ENOUGH_ROWS:
+        return False
+    return bool(values.mean() <= known.mean_when_wrong + 4 * values.std() / np.sqrt(values.size))
 
 
 def _make_a_whole(totals: Floats, rows: Flags) -> bool:

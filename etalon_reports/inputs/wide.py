@@ -43,6 +43,7 @@ class WideReader:
         self.others: dict[int, list[Floats]] = {at: [] for at in sorted({*shape.extra, *shape.unsure})}
         self.totals: list[Floats] = []
         self.to_beat: list[Floats] = []
+        self.wrong_sum, self.wrong_count = 0.0, 0
         self.seen: list[tuple[Ints, Flags]] = []
         self.parts: list[tuple[Ints, Floats, Ints]] = []
         self.probabilities = True
@@ -60,6 +61,9 @@ class WideReader:
             every = np.column_stack([scores, *(self.others[at][-1] for at in self.shape.extra)])
             self.totals.append(np.nansum(every, axis=1))
             self.to_beat.append(extra_columns.scores_to_beat(every, self.columns.settings))
+            wrong = np.isfinite(scores) & (np.arange(scores.shape[1]) != self.label_column[verbatim, None])
+            self.wrong_sum += scores[wrong].sum()
+            self.wrong_count += int(wrong.sum())
         offset = sum(rows.size for rows, _ in self.seen)
         self.seen.append((verbatim, np.fmax.reduce(np.abs(scores), axis=1, initial=0) > 0))
         kept = np.flatnonzero(self._within_reach(scores, verbatim))
@@ -97,6 +101,7 @@ class WideReader:
             total=drain(self.totals),
             to_beat=drain(self.to_beat),
             highest=max(scores.max(initial=-np.inf) for _, scores, _ in self.parts),
+            mean_when_wrong=self.wrong_sum / max(self.wrong_count, 1),
             graded=any((scores % 1 != 0).any() for _, scores, _ in self.parts),
             probabilities=self.probabilities,
         )

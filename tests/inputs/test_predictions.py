@@ -248,6 +248,15 @@ def test_an_unknown_column_that_would_change_an_answer(score, scores):
     assert score(ETALON, table("TEXT,out.Food,out.Room,out.Pool", TEXTS, *scores)).counts == POOL_WINS
 
 
+def test_over_many_rows_a_category_shows_by_scoring_like_the_wrong_ones(score):
+    texts = [f"text {at}" for at in range(40)]
+    etalon = table("TEXT,CATEGORY", texts, ["Food", "Room"] * 20)
+    known = texts, [0.6, 0.1] * 20, [0.1, 0.6] * 20
+    low, high = [0.7] + [0.1] * 39, [0.5, 0.9] * 20
+    assert score(etalon, table("TEXT,Food,Room,Pool", *known, low)).counts["Pool"] == [0, 39, 1, 0]
+    score(etalon, table("TEXT,Food,Room,quality", *known, high)).refused("quality", "--ignore-column")
+
+
 @pytest.mark.parametrize(("yes", "no"), [("1", "0"), ("True", "False"), ("positive", "negative")])
 @pytest.mark.parametrize("heading", ["probability", "y_pred"])
 def test_one_probability_of_a_yes_or_no_model(score, yes, no, heading):
