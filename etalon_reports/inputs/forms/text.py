@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import chardet
+import pyarrow as pa
 
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import limits
@@ -49,6 +50,7 @@ class Text:
             content += block
             if len(content) > limit:
                 return None
+        self._check(content)
         return content
 
     def lines(self) -> Iterator[bytes]:
@@ -56,7 +58,8 @@ class Text:
         rest = b""
         for block in self._blocks():
             if end := _line_end(block):
-                yield b"".join([rest, memoryview(block)[:end]])
+                self._check(lines := b"".join([rest, memoryview(block)[:end]]))
+                yield lines
             rest = block[end:] if end else rest + block
             if len(rest) > limits.ROW_BYTES:
                 raise InputError(
@@ -64,20 +67,29 @@ class Text:
                     f"is {limits.size(limits.TEXT_BYTES)}. Check that it is a table, with a row a line."
                 )
         if rest:
+            self._check(rest)
             yield rest + b"\n"
 
     def _blocks(self) -> Iterator[bytes]:
-        decoder = codecs.getincrementaldecoder(self.encoding)()
+        if self.encoding == "utf-8":  # Arrow checks it several times as fast as Python decodes it
+            yield from self.content.blocks()
+            return
         try:
-            for block in self.content.blocks():
-                text = decoder.decode(block)
-                yield block if self.encoding == "utf-8" else text.encode()
-            decoder.decode(b"", final=True)
+            yield from map(str.encode, codecs.iterdecode(self.content.blocks(), self.encoding))
         except UnicodeError:
-            raise InputError(
-                f"{self.name} is not {self.encoding} text throughout: it is cut short, mixes encodings, or is "
-                "no table. Save it as CSV in UTF-8, or name its encoding with --encoding."
-            ) from None
+            raise self._garbled() from None
+
+    def _check(self, data: bytes | bytearray) -> None:
+        try:
+            pa.array([data], pa.binary()).cast(pa.string())
+        except pa.ArrowInvalid:
+            raise self._garbled() from None
+
+    def _garbled(self) -> InputError:
+        return InputError(
+            f"{self.name} is not {self.encoding} text throughout: it is cut short, mixes encodings, or is "
+            "no table. Save it as CSV in UTF-8, or name its encoding with --encoding."
+        )
 
 
 def _line_end(data: bytes) -> int:
