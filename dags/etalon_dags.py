@@ -157,7 +157,7 @@ def etalon_verify() -> None:
 
         form = get_current_context()["params"]
         asked = {name: form[name] for name in VERIFY_FIELDS if form[name] not in (None, "")}
-        with open_store() as store:
+        with open_store(VERIFY_FIELDS) as store:
             return nightly.verify(store, form["model"], form["etalon"], form["predictions"], asked)
 
     verify()
@@ -217,10 +217,19 @@ def etalon_decide() -> None:
 
 
 @contextmanager
-def open_store() -> Iterator[Store]:
-    """The store in ETALON_REPORTS_STORE. Errors that a person must put right are not retried."""
+def open_store(fields: dict[str, str] | None = None) -> Iterator[Store]:
+    """The store in ETALON_REPORTS_STORE. Errors that a person must put right are not retried.
+
+    An error calls the settings in `fields` by those titles.
+    """
     from etalon_reports.errors import EtalonError, InputError
     from etalon_reports.nightly import Store
+    from etalon_reports.spelling import Value, in_toml
+
+    def spelling(name: str, value: Value) -> str:
+        if fields and name in fields:
+            return f"the form's {fields[name]}"
+        return f"{in_toml(name, value)} in settings.toml"
 
     try:
         location = os.environ.get("ETALON_REPORTS_STORE")
@@ -232,7 +241,7 @@ def open_store() -> Iterator[Store]:
         else:
             yield Store(location)
     except EtalonError as error:
-        raise AirflowFailException(str(error)) from None
+        raise AirflowFailException(error.spelt(spelling)) from None
 
 
 def connection(named: str | None, default: str) -> Connection | None:

@@ -4,9 +4,17 @@ import re
 from collections.abc import Iterable
 from urllib.parse import unquote
 
+from etalon_reports.spelling import Spelling, in_python, spell
+
 
 class EtalonError(Exception):
-    """Shown as one plain message, with no traceback."""
+    """Shown as one plain message, with no traceback. Its settings are spelt as in Python."""
+
+    def __str__(self) -> str:
+        return self.spelt(in_python)
+
+    def spelt(self, spelling: Spelling) -> str:
+        return spell(self.args[0], spelling)
 
 
 class InputError(EtalonError, ValueError):

@@ -1,6 +1,5 @@
 """Private temporary folders. One that a killed process left behind is cleared by the next."""
 
-import fcntl
 import os
 import shutil
 import tempfile
@@ -35,6 +34,8 @@ def clear_abandoned() -> None:
 @contextmanager
 def _locked(folder: str | Path) -> Iterator[None]:
     """The system frees the lock however its process ends. A process id could be reused, or a container's."""
+    import fcntl  # Windows lacks it, and can still score local files
+
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

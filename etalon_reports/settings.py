@@ -105,6 +105,7 @@ class Settings(Scoring):
 
     baseline: Name | None = None
     recipients: Addresses = ()
+    archive_url: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
     max_mail_mb: Annotated[float, Field(ge=0)] = 10
     stale_after_days: Annotated[int, Field(ge=1)] = 14
     settle_seconds: Annotated[float, Field(ge=0)] = 5

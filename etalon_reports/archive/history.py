@@ -11,6 +11,7 @@ from etalon_reports.archive.chain import Chain, archived_models
 from etalon_reports.archive.manifest import Acceptance, Decision, Manifest, Record, Void
 from etalon_reports.archive.series import Series, all_series
 from etalon_reports.errors import InputError
+from etalon_reports.report.numbers import change, percent, thousands
 from etalon_reports.storage import Store
 
 if TYPE_CHECKING:
@@ -115,12 +116,11 @@ def _as_text(value: object) -> object:
     return f"'{value}" if formula else value
 
 
-def as_text(table: list[dict[str, Any]]) -> str:
-    from etalon_reports.report.numbers import change, percent, thousands
-
-    if not table:
-        return "No records."
-    lines = [("Date", "Model", "Etalon", "Predictions", "n", "Weighted F1", "Change", "Outcome", "Folder")]
+def as_lines(table: list[dict[str, Any]]) -> list[tuple[str, ...]]:
+    """For a terminal: the headings, then a row for each record."""
+    lines: list[tuple[str, ...]] = [
+        ("Date", "Model", "Etalon", "Predictions", "n", "Weighted F1", "Change", "Outcome", "Folder")
+    ]
     for row in table:
         marks = [mark.replace("_", " ") for mark in ("superseded", "on_demand") if row[mark]]
         decisions = (mark for mark in ("accepted", "voided") if row[mark])
@@ -128,10 +128,6 @@ def as_text(table: list[dict[str, Any]]) -> str:
         lines.append((
             *(row["date"], row["model"], row["etalon"], row["predictions"]),
             *(thousands(row["n"]), percent(row["weighted_f1"]), change(row["change"])),
-            ", ".join([row["outcome"], *marks]), row["folder"].rpartition("/")[2],
+            *(", ".join([row["outcome"], *marks]), row["folder"].rpartition("/")[2]),
         ))  # fmt: skip
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    layout = "  ".join(
-        f"{{:{align}{max(width, 1)}}}" for align, width in zip("<<<<>>><<", widths, strict=True)
-    )
-    return "\n".join(layout.format(*line).rstrip() for line in lines)
+    return lines

@@ -39,7 +39,7 @@ def write_record(
         folder=f"{MODELS}/{chain.model}/records/{name}",
         inputs=dict(inputs),
         outputs={output: sha256(content) for output, content in outputs.items()},
-        settings=settings.model_dump(mode="json", exclude={"recipients"}, exclude_none=True),
+        settings=settings.model_dump(mode="json", exclude={"recipients", "archive_url"}, exclude_none=True),
         figures=Figures.of(result),
         rules=RULES,
         baseline=baseline.record if baseline else None,

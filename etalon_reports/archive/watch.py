@@ -20,6 +20,7 @@ from etalon_reports.evaluation.gates import GATE_SETTINGS, with_gates
 from etalon_reports.evaluation.references import Part, References, parts
 from etalon_reports.evaluation.result import RULES, Alarm, Result, Role
 from etalon_reports.settings import Settings, make_settings
+from etalon_reports.spelling import in_toml
 from etalon_reports.storage import fingerprint
 
 Grade = Literal["passes", "fails a gate", "alarm"]
@@ -142,7 +143,7 @@ class Watcher:
                     raise InputError(f"{choice.pinned_file.name} is no longer in the archive.")
                 baseline = scorer.baseline({**inputs, **files}, settings, None)
             except InputError as error:
-                files, passed_over = {}, str(error)
+                files, passed_over = {}, error.spelt(in_toml)
         if choice.baseline and not baseline:
             files = self._at_hand(choice.baseline.predictions, choice.baseline.inputs.get("training"))
             baseline = scorer.baseline({**inputs, **files}, settings, choice.baseline)

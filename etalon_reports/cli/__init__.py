@@ -9,7 +9,8 @@ import typer
 
 from etalon_reports.cli import files, store
 from etalon_reports.cli.progress import progress
-from etalon_reports.errors import EtalonError
+from etalon_reports.errors import EtalonError, public_url
+from etalon_reports.spelling import on_command_line
 from etalon_reports.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -35,7 +36,8 @@ def demo(location: store.StoreArgument) -> None:
     from etalon_reports.demo import write_demo
 
     write_demo(location)
-    typer.echo(f"Wrote a synthetic store to {location}. Next: etalon-reports run {location}")
+    shown = public_url(location)
+    typer.echo(f"Wrote a synthetic store to {shown}. Next: etalon-reports run {shown}")
 
 
 for command in (files.evaluate, files.split, demo, *store.COMMANDS):
@@ -58,7 +60,7 @@ def invoke(arguments: list[str]) -> None:
         with progress():
             app(arguments, prog_name="etalon-reports")
     except EtalonError as error:
-        typer.echo(f"Error: {error}", err=True)
+        typer.echo(f"Error: {error.spelt(on_command_line)}", err=True)
         sys.exit(2)
 
 

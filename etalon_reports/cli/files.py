@@ -83,6 +83,12 @@ def evaluate(
     high: Annotated[
         float | None, _option(_SCORE, "X", "Recall and precision are high from here. Default: 0.7")
     ] = None,
+    target_precision: Annotated[
+        float | None, _option(_SCORE, "P", "Find the threshold above which answers need no human, as 0.95.")
+    ] = None,
+    group_column: Annotated[
+        str | None, _option(_SCORE, "COLUMN", "The etalon's column of main topics, if they have their own.")
+    ] = None,
     training: Annotated[
         str | None, _option(_SCORE, "FILE", "What the model learned from; those texts are left out.")
     ] = None,

@@ -123,7 +123,12 @@ def history(
     if as_json and as_csv:
         raise typer.BadParameter("give --json or --csv, not both.")
     rows = table.rows(Store(store), model, as_of)
-    say(json.dumps(rows, indent=1) if as_json else table.as_csv(rows) if as_csv else table.as_text(rows))
+    if as_json or as_csv:
+        say(json.dumps(rows, indent=1) if as_json else table.as_csv(rows))
+    else:
+        from etalon_reports.cli import terminal
+
+        say(terminal.table(table.as_lines(rows), right_aligned=(4, 5, 6)) if rows else "No records.")
 
 
 @_plain_faults()

@@ -15,6 +15,7 @@ from etalon_reports.inputs.wide import Reach
 from etalon_reports.scoring.pairs import Pairs
 from etalon_reports.scoring.select import Ranked, rank, select
 from etalon_reports.settings import DEFAULT_THRESHOLD, Settings
+from etalon_reports.spelling import setting
 
 log = logging.getLogger(__name__)
 
@@ -73,20 +74,20 @@ def _rule(predictions: Predictions, settings: Settings) -> tuple[float | None, i
     name, threshold, count = predictions.table.name, settings.threshold, settings.categories_count
     if predictions.scores is None:
         if threshold is not None or (settings.multi_topic and count is not None):
-            flag = "--threshold" if threshold is not None else "--categories-count"
+            flag = setting("threshold" if threshold is not None else "categories_count")
             raise InputError(
                 f"{name} has no scores, so {flag} has nothing to work on. Leave it out, add a SCORE column, "
-                "or name one with --score-column."
+                f"or name one with {setting('score_column')}."
             )
     elif threshold is not None and threshold > 1.001 and predictions.probabilities:
         raise InputError(
-            f"{name} has scores from 0 to 1, so none can reach --threshold {threshold:g}. Write 50% as 0.5."
+            f"{name} has scores from 0 to 1, so none can reach {setting('threshold', threshold)}. Write 50% as 0.5."
         )
     elif settings.multi_topic and threshold is None and count is None:
         if not predictions.probabilities:
             raise InputError(
                 f"{name} has scores outside 0 to 1 (percentages or logits?), so the default threshold of "
-                f"{DEFAULT_THRESHOLD} would mean nothing. Give --threshold or --categories-count."
+                f"{DEFAULT_THRESHOLD} would mean nothing. Give {setting('threshold')} or {setting('categories_count')}."
             )
         threshold = DEFAULT_THRESHOLD
     return threshold, count if settings.multi_topic else 1
@@ -103,7 +104,7 @@ def _refuse_unknown(choices: Ints, predictions: Predictions, categories: Categor
         raise InputError(
             f"{predictions.table.name}: most predictions name categories that the etalon lacks, such as "
             f"{', '.join(theirs)}, where the etalon has {', '.join(ours)}. Map them in the [rename] table of "
-            'the settings (--settings FILE), a line each: "its name" = "the etalon\'s name".'
+            'the settings file, a line each: "its name" = "the etalon\'s name".'
         )
 
 
@@ -116,7 +117,7 @@ def _refuse_copy(ranked: Ranked, actual: Ints, labelled: Flags, predictions: Pre
         raise InputError(
             f"{predictions.table.name}: its category column agrees with the etalon's throughout, so it seems to "
             f"be a copy, while {predictions.rival} looks like the model's answers. Name the column of "
-            "answers with --predicted-column, or map score columns to categories in the [rename] table."
+            f"answers with {setting('predicted_column')}, or map score columns to categories in the [rename] table."
         )
 
 
@@ -140,6 +141,6 @@ def _conflicts(ranked: Ranked, predictions: Predictions) -> int:
     if looks_multi_topic(several, int(predictions.answered.sum())):
         raise InputError(
             f"{predictions.table.name} gives {several:,} verbatims several categories, with no scores to choose "
-            "by. If a verbatim can have several, give --multi-topic (multi_topic = true); else add a SCORE column."
+            f"by. If a verbatim can have several, give {setting('multi_topic', True)}; else add a SCORE column."
         )
     return several

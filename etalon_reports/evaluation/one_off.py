@@ -13,6 +13,7 @@ from etalon_reports.evaluation.result import Earlier, Result
 from etalon_reports.inputs.columns import refuse_unused_options
 from etalon_reports.inputs.source import Source
 from etalon_reports.settings import Settings
+from etalon_reports.spelling import setting
 
 
 def evaluate_files(
@@ -23,7 +24,9 @@ def evaluate_files(
     baseline: Source | None = None,
 ) -> tuple[Result, Examples]:
     if settings.fail_if_worse and not baseline:
-        raise InputError("--fail-if-worse needs earlier predictions to compare with. Give --baseline FILE.")
+        raise InputError(
+            f"{setting('fail_if_worse', True)} needs earlier predictions to compare with. Give {setting('baseline')}."
+        )
     refuse_idle(settings, one_file=not predictions and not baseline)
     side_by_side = predictions is None or predictions.is_same(etalon)
     with load_etalon(etalon, settings, side_by_side=side_by_side) as loaded:
@@ -48,4 +51,4 @@ def _score_baseline(loaded: Loaded, source: Source) -> Scored:
     try:
         return score(load_predictions(loaded, source), loaded.settings.min_coverage)
     except InputError as error:
-        raise InputError(f"The baseline cannot be used. {error}") from None
+        raise InputError(f"The baseline cannot be used. {error.args[0]}") from None

@@ -24,6 +24,7 @@ from etalon_reports.scoring.confusion import mixups
 from etalon_reports.scoring.intervals import weighted_f1_interval
 from etalon_reports.scoring.pairs import Pairs
 from etalon_reports.settings import Settings
+from etalon_reports.spelling import setting
 from etalon_reports.version import __version__
 
 log = logging.getLogger(__name__)
@@ -71,7 +72,7 @@ def measure(scored: Scored, date: dt.date | None = None) -> tuple[Result, Exampl
         etalon_title=(settings.title or "").strip() or "not specified",
         date=date or dt.datetime.now(dt.UTC).date(),
         files=tuple(inputs.files[role] for role in get_args(Role) if role in inputs.files),
-        settings=_applied(answers, settings),
+        settings=_applied(answers, settings, inputs.names.renamed()),
         n=pairs.n,
         summary=figures.summary(pairs, settings.beta),
         intervals=Intervals(weighted_f1_interval(pairs)),
@@ -93,12 +94,13 @@ def measure(scored: Scored, date: dt.date | None = None) -> tuple[Result, Exampl
 def refuse_idle(settings: Settings, *, one_file: bool) -> None:
     """An option that would do nothing means that the user expects something else to happen."""
     idle = {
-        "--categories-count does nothing without --multi-topic: a single-topic model keeps one category.": (
+        f"{setting('categories_count')} does nothing without {setting('multi_topic', True)}: a single-topic "
+        "model keeps one category.": (
             not settings.multi_topic and settings.categories_count not in (None, 1)
         ),
-        "--empty no-topic does nothing without --multi-topic: a single-topic verbatim with no category is "
-        "unlabelled.": not settings.multi_topic and settings.empty == "no-topic",
-        "--match does nothing when one file holds both the answers and the predictions.": (
+        f"{setting('empty', 'no-topic')} does nothing without {setting('multi_topic', True)}: a single-topic "
+        "verbatim with no category is unlabelled.": not settings.multi_topic and settings.empty == "no-topic",
+        f"{setting('match')} does nothing when one file holds both the answers and the predictions.": (
             settings.match and one_file
         ),
     }
@@ -122,10 +124,11 @@ def unseen(inputs: Inputs) -> Flags:
     return labelled & ~seen
 
 
-def _applied(answers: Answers, settings: Settings) -> Applied:
+def _applied(answers: Answers, settings: Settings, renamed: dict[str, str]) -> Applied:
     return Applied(
         threshold=answers.threshold,
         categories_count=answers.count,
+        rename=renamed,
         match=answers.predictions.matcher.method,
         **settings.model_dump(
             include={
@@ -137,7 +140,6 @@ def _applied(answers: Answers, settings: Settings) -> Applied:
                 "empty",
                 "min_coverage",
                 "slice",
-                "rename",
             }
         ),
     )

@@ -12,6 +12,7 @@ from etalon_reports.inputs.names import fold, is_wordy, tidy
 from etalon_reports.inputs.verbatims import Verbatims
 from etalon_reports.scoring.intervals import weighted_f1_interval
 from etalon_reports.scoring.pairs import Pairs
+from etalon_reports.spelling import setting
 
 
 def slice_figures(members: Members, pairs: Pairs) -> tuple[Slice, ...]:
@@ -35,8 +36,8 @@ def slice_members(etalon: Verbatims, scored: Flags) -> Members:
         spellings.setdefault(fold(value), []).append(at)
     if len(spellings) > limits.SLICES or len(values) < len(encoded.dictionary):
         raise InputError(
-            f"{etalon.table.name}: the --slice column has over {limits.SLICES} different values, which is the "
-            "limit. Choose a column with a few, such as a language or a channel."
+            f"{etalon.table.name}: the {setting('slice')} column has over {limits.SLICES} different "
+            "values, which is the limit. Choose a column with a few, such as a language or a channel."
         )
     counts = np.bincount(index)
     members: Members = {}

@@ -11,6 +11,7 @@ from etalon_reports.inputs.headings import ROLES, Role, count_roles, is_usual, n
 from etalon_reports.inputs.names import is_wordy
 from etalon_reports.inputs.table import OWN_SCORE, Table, header_missing
 from etalon_reports.settings import Settings, listed
+from etalon_reports.spelling import setting
 
 
 class Columns:
@@ -110,7 +111,7 @@ class Columns:
         if len(found) > 1:
             names = " and ".join(self.shown(at) for at in found[:20])
             same = len({self.table.columns[at] for at in found}) == 1
-            advice = "Rename one of them." if same else f"Choose with --{role}-column."
+            advice = "Rename one of them." if same else f"Choose with {setting(role + '_column')}."
             raise InputError(f"{self.table.name}: {names} could each be the {role} column. {advice}")
         return found[0] if found else None
 
@@ -127,9 +128,9 @@ class Columns:
         if self.table.headerless:
             return header_missing(self.table.name)
         if names := option(self.settings, role):
-            return self.unknown(names[0], f"--{role}-column")
+            return self.unknown(names[0], setting(f"{role}_column"))
         advice = (
-            f"Name the right one with --{role}-column, or head it {role.upper()}."
+            f"Name the right one with {setting(role + '_column')}, or head it {role.upper()}."
             if len(self.table.columns) > 1 and self.has_spare()
             else f"Add one, headed {role.upper()}."
         )
@@ -197,11 +198,13 @@ def refuse_unused_options(tables: Sequence[Table], settings: Settings) -> None:
         for name in option(settings, role):
             if not any(places(table.columns, [name]) for table in tables):
                 likeliest = tables[:2][-1] if role in ("predicted", "score") else tables[0]
-                raise Columns(likeliest, settings).unknown(name, f"--{role}-column")
+                raise Columns(likeliest, settings).unknown(name, setting(f"{role}_column"))
     for name in listed(settings.ignore_column):
         if not any(places(table.ignored, [name]) for table in tables):
-            raise Columns(tables[:2][-1], settings).unknown(name, "--ignore-column")
+            raise Columns(tables[:2][-1], settings).unknown(name, setting("ignore_column"))
     read = {sheet.casefold() for table in tables for sheet in table.sheets}
     for name in listed(settings.sheet):
         if name.casefold() not in read:
-            raise InputError(f"No file has a sheet called {name}, which --sheet names. Check its spelling.")
+            raise InputError(
+                f"No file has a sheet called {name}, which {setting('sheet')} names. Check its spelling."
+            )

@@ -15,6 +15,7 @@ from etalon_reports.inputs.table import Table
 from etalon_reports.inputs.texts import clean
 from etalon_reports.inputs.verbatims import swapped
 from etalon_reports.settings import Settings
+from etalon_reports.spelling import setting
 
 _SAMPLE = 50_000
 
@@ -44,7 +45,7 @@ def check_coverage(
         # One file's texts are the other's categories; the swapped one has the shorter "texts".
         shorter = np.mean([len(text) for text in theirs]) <= np.mean([len(text) for text in ours])
         raise swapped(predictions.table if shorter else etalon.table)
-    asked = f", and --min-coverage asks for {least:.0%}" if least else ""
+    asked = f", and {setting('min_coverage')} asks for {least:.0%}" if least else ""
     raise CoverageError(
         f"{predictions.table.name} answers {answered:,} of the {total:,} verbatims in {etalon.table.name} "
         f"({answered * 100 // total}%){asked}. Row {etalon.row_of(missing)} of "
@@ -68,16 +69,20 @@ def refuse_garbled_names(guessed: Table, names: Names) -> None:
 def _garbled(table: Table) -> InputError:
     return InputError(
         f"{table.name} is not UTF-8. Read as {table.guessed_encoding()}, some of it differs from the other file "
-        "in accented letters and signs alone. Save it as UTF-8, or name its encoding with --encoding."
+        f"in accented letters and signs alone. Save it as UTF-8, or name its encoding with {setting('encoding')}."
     )
 
 
 def _cause(predictions: Predictions, ours: list[str], theirs: list[str], settings: Settings) -> str:
     matcher = predictions.matcher
-    by_id = " Both files have IDs: give --match id." if matcher.has_ids and matcher.method == "text" else ""
+    by_id = (
+        f" Both files have IDs: give {setting('match', 'id')}."
+        if matcher.has_ids and matcher.method == "text"
+        else ""
+    )
     # Matching by row cannot help files of different lengths.
     same_length = predictions.table.ordered and matcher.rows_read == matcher.etalon.rows.size
-    by_row = ", or give --match row if the order is the same" * same_length
+    by_row = f", or give {setting('match', 'row')} if the order is the same" * same_length
     advice = by_id or f" Save the original texts with the predictions{by_row}."
     differences: dict[str, Callable[[str], str]] = {
         "The texts differ in letter case, as if one file was lower-cased.": str.casefold,
@@ -103,8 +108,11 @@ def _cause(predictions: Predictions, ours: list[str], theirs: list[str], setting
             "category."
         )
     if matcher.method == "id" and matcher.unmatched:
-        return "The IDs differ. Check that both files take them from the same place, or name them with --id-column."
-    lower = ", or lower --min-coverage" if predictions.answered.any() else ""
+        return (
+            "The IDs differ. Check that both files take them from the same place, or name them with "
+            f"{setting('id_column')}."
+        )
+    lower = f", or lower {setting('min_coverage')}" if predictions.answered.any() else ""
     return f"Check that the predictions are whole and were made for this etalon{lower}."
 
 

@@ -9,6 +9,7 @@ from etalon_reports.arrays import Flags
 from etalon_reports.errors import InputError
 from etalon_reports.inputs.verbatims import Verbatims
 from etalon_reports.settings import Settings
+from etalon_reports.spelling import setting
 
 log = logging.getLogger(__name__)
 _LISTED = 10
@@ -52,8 +53,9 @@ def _multi_topic(verbatims: Verbatims, settings: Settings) -> Etalon:
     if meaning is None and (unexplained := empty & ~verbatims.no_topic).any():
         raise verbatims.table.error(
             verbatims.row_of(unexplained),
-            f"the category is empty ({unexplained.sum():,} in all). Say what that means: --empty no-topic "
-            "scores such verbatims as having no topic, and --empty unlabelled leaves them out.",
+            f"the category is empty ({unexplained.sum():,} in all). Say what that means: "
+            f"{setting('empty', 'no-topic')} "
+            f"scores such verbatims as having no topic, and {setting('empty', 'unlabelled')} leaves them out.",
         )
     unlabelled = verbatims.rejected | (empty & (meaning == "unlabelled"))
     return Etalon(verbatims, unlabelled, np.zeros(verbatims.size, bool))
@@ -62,7 +64,7 @@ def _multi_topic(verbatims: Verbatims, settings: Settings) -> Etalon:
 def _single_topic(verbatims: Verbatims) -> Etalon:
     table, counts = verbatims.table, verbatims.label_counts()
     etalon = Etalon(verbatims, counts == 0, counts > 1)
-    advice = "If a verbatim can have several, give --multi-topic (multi_topic = true)."
+    advice = f"If a verbatim can have several, give {setting('multi_topic', True)}."
     if verbatims.piped_row is not None:
         raise table.error(
             verbatims.piped_row, f"it has several categories. {advice}{_other_reading(verbatims)}"
@@ -84,12 +86,14 @@ def _single_topic(verbatims: Verbatims) -> Etalon:
 def _other_reading(verbatims: Verbatims) -> str:
     labels = verbatims.label_columns
     if labels.ticked:
-        return " If a column of 0s and 1s is no category, name it with --ignore-column."
+        return f" If a column of 0s and 1s is no category, name it with {setting('ignore_column')}."
     if len(labels.named) > 1:
         names = " and ".join(map(labels.columns.shown, labels.named))
-        return f" If only one of {names} counts, name it with --category-column."
+        return f" If only one of {names} counts, name it with {setting('category_column')}."
     return (
-        "" if verbatims.table.has_lists else " If the mark is part of one name, choose another --separator."
+        ""
+        if verbatims.table.has_lists
+        else f" If the mark is part of one name, choose another {setting('separator')}."
     )
 
 

@@ -15,6 +15,7 @@ from etalon_reports.inputs.headings import LABEL, ROLES, is_index, places, witho
 from etalon_reports.inputs.names import NO_CATEGORY, Names
 from etalon_reports.inputs.table import Batch
 from etalon_reports.settings import listed
+from etalon_reports.spelling import setting
 
 _YES = ("1", "true", "yes", "x", "ja", "wahr", "oui", "vrai", "si", "sì", "sí", "vero", "verdadero")
 _NO = ("0", "false", "no", "nein", "falsch", "non", "faux", "falso")
@@ -67,7 +68,7 @@ class LabelColumns:
             raise table.error(
                 rows[odd][0],
                 f"the value under {name} is neither 0 nor 1. Correct it or, if that column is no category, "
-                f'give --ignore-column "{name}".',
+                f"give {setting('ignore_column', name)}.",
             )
         if empty.all():
             return Labels(ticked, ticked)

@@ -13,6 +13,7 @@ from etalon_reports.inputs.columns import Columns
 from etalon_reports.inputs.names import NO_CATEGORY, Names
 from etalon_reports.inputs.table import Batch
 from etalon_reports.inputs.verbatims import Verbatims, text_keys
+from etalon_reports.spelling import setting
 
 Method = Literal["text", "id", "row"]
 _SAMPLE = 2_000
@@ -59,7 +60,7 @@ class Matcher:
         return self.table.error(
             row,
             f"this {what} is on another row of {self.etalon.table.name}, so the files {claim}. "
-            f"Leave out --match {self.method}.",
+            f"Leave out {setting('match', self.method)}.",
         )
 
     def _refuse_reordered_ids(self, column: int) -> None:
@@ -123,13 +124,18 @@ class Matcher:
             problem = f"{unordered[0]} does not keep the order of its input. Match by text or ID."
         elif columns.settings.match:
             problem = (
-                f"--match {method} needs one {method} column in both {both}. Name it with --{method}-column."
+                f"{setting('match', method)} needs one {method} column in both {both}. "
+                f"Name it with {setting(method + '_column')}."
             )
         else:
             name_one = (
-                "Name one with --text-column or --id-column or, if" if len(self.table.columns) > 1 else "If"
+                f"Name one with {setting('text_column')} or {setting('id_column')} or, if"
+                if len(self.table.columns) > 1
+                else "If"
             )
-            by_row = f"{name_one} the rows are in the same order in both files, give --match row."
+            by_row = (
+                f"{name_one} the rows are in the same order in both files, give {setting('match', 'row')}."
+            )
             advice = by_row if possible["row"] else "Give both files the same IDs."
             problem = f"{both} share neither a text nor an ID column. {columns.listing()} {advice}"
         raise CoverageError(problem)
@@ -160,9 +166,9 @@ class Matcher:
             return np.arange(header + 1, last + 1)
         advice = "Give one prediction for each row, or match by text or ID."
         if self.table.headerless and rows.size == wanted + 1:
-            advice = "If its first line is a header, name that with --predicted-column."
+            advice = f"If its first line is a header, name that with {setting('predicted_column')}."
         raise CoverageError(
-            f"--match row needs equal row counts, but {self.etalon.table.name} has {wanted:,} rows and "
+            f"{setting('match', 'row')} needs equal row counts, but {self.etalon.table.name} has {wanted:,} rows and "
             f"{self.table.name} has {rows.size:,}. {advice}"
         )
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import limits
 from etalon_reports.inputs.texts import clean
+from etalon_reports.spelling import setting
 
 NO_CATEGORY = -1
 # Two names this much alike are one name and a slip.
@@ -88,7 +89,7 @@ class Names:
             meant = self.all[self._codes[close[0]]]
             if meant.in_etalon.total() > 1:
                 raise InputError(
-                    f"--fallback {name} is no category of these files. Did you mean {meant.shown}?"
+                    f"{setting('fallback', name)} is no category of these files. Did you mean {meant.shown}?"
                 )
         return self.add(name, "the settings", 0, role="settings", count=0)
 
@@ -134,7 +135,7 @@ class Names:
                     name = self.all[code]
                     raise InputError(
                         f'{name.file}, row {name.row}: the category is other categories joined by "{mark}". '
-                        f'If that is how topics are joined, give --separator "{mark}".'
+                        f"If that is how topics are joined, give {setting('separator', mark)}."
                     )
 
     def _end_of_chain(self, key: str) -> str | None:

@@ -16,6 +16,7 @@ from etalon_reports.inputs.shape import find_shape, no_predictions
 from etalon_reports.inputs.table import Batch, Table
 from etalon_reports.inputs.verbatims import Verbatims, refuse_swapped
 from etalon_reports.settings import Settings
+from etalon_reports.spelling import setting
 
 
 @dataclass(frozen=True)
@@ -128,8 +129,9 @@ def _other_category(reader: wide.WideReader, names: Names, settings: Settings) -
     others = [code for code, name in enumerate(names.all) if name.in_etalon and code != reader.codes[0]]
     needs_fallback = not (settings.fallback or settings.multi_topic)
     questions = {
-        "from which score it is the answer (--threshold)": settings.threshold is None,
-        "which category is the answer below the threshold (--fallback)": needs_fallback and len(others) != 1,
+        f"from which score it is the answer ({setting('threshold')})": settings.threshold is None,
+        f"which category is the answer below the threshold ({setting('fallback')})": needs_fallback
+        and len(others) != 1,
     }
     if open_ones := [question for question, is_open in questions.items() if is_open]:
         raise InputError(

@@ -27,6 +27,7 @@ from etalon_reports.inputs.names import Names, fold
 from etalon_reports.inputs.table import ITEM, Table
 from etalon_reports.inputs.verbatims import Verbatims
 from etalon_reports.settings import Settings, listed
+from etalon_reports.spelling import setting
 
 _ABOUT_SCORES = re.compile(r"(max|top|min|label|class)\d?(score|prob|proba|conf)|entropy|margin|threshold")
 
@@ -79,12 +80,12 @@ def no_predictions(columns: Columns, one_file: bool) -> InputError:
     if len(scores) == 1 and not option(columns.settings, "predicted"):
         return InputError(
             f"{columns.table.name} has scores under {columns.shown(scores[0])}, but no predictions. "
-            f"{columns.listing()} Name their column with --predicted-column or, if these are the scores of "
+            f"{columns.listing()} Name their column with {setting('predicted_column')} or, if these are the scores of "
             "one category, head the column with its name, as in prob_Spam."
         )
     if not one_file:
         return columns.missing("predicted")
-    name_one = ", or name their column with --predicted-column" * (len(columns.table.columns) > 2)
+    name_one = f", or name their column with {setting('predicted_column')}" * (len(columns.table.columns) > 2)
     return InputError(
         f"{columns.table.name} holds the answers but no predictions. {columns.listing()} Give the "
         f"predictions as a second file{name_one}."

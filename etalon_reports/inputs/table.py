@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from etalon_reports.arrays import Flags, Ints
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import limits
+from etalon_reports.spelling import setting
 
 # Joins the items of a list inside a cell, whatever the user's separator is.
 ITEM = "\x1f"
@@ -100,7 +101,7 @@ class Table:
         if not columns:
             return self
         if not kept:
-            raise InputError(f"--ignore-column leaves {self.name} with no columns. Leave it out.")
+            raise InputError(f"{setting('ignore_column')} leaves {self.name} with no columns. Leave it out.")
         return replace(
             self,
             columns=[self.columns[at] for at in kept],
@@ -149,7 +150,7 @@ class Table:
 def header_missing(name: str) -> InputError:
     return InputError(
         f"{name}: the header row is missing. The first row should name the columns, as in CATEGORY,TEXT. "
-        "If it does, in other words, name them with --text-column and --category-column."
+        f"If it does, in other words, name them with {setting('text_column')} and {setting('category_column')}."
     )
 
 

@@ -28,6 +28,7 @@ from etalon_reports.inputs.names import Names
 from etalon_reports.inputs.table import Batch, Table
 from etalon_reports.inputs.texts import Index
 from etalon_reports.settings import Settings
+from etalon_reports.spelling import setting
 
 
 @dataclass(frozen=True)
@@ -179,9 +180,11 @@ def _slice_column(columns: Columns, text: int | None) -> int | None:
     if (name := columns.settings.slice) is None:
         return None
     if not (found := places(columns.table.columns, [name])):
-        raise columns.unknown(name, "--slice")
+        raise columns.unknown(name, setting("slice"))
     if found[0] == text:
-        raise InputError("--slice names the text column. Name one with a few values, such as a language.")
+        raise InputError(
+            f"{setting('slice')} names the text column. Name one with a few values, such as a language."
+        )
     return found[0]
 
 

@@ -14,6 +14,7 @@ from etalon_reports.inputs.names import Names
 from etalon_reports.inputs.shape import Shape
 from etalon_reports.inputs.table import Batch
 from etalon_reports.inputs.verbatims import Verbatims
+from etalon_reports.spelling import setting
 
 
 @dataclass(frozen=True)
@@ -109,8 +110,8 @@ class WideReader:
         if doubts := [self.columns.shown(at) for at, verdict in judged.items() if verdict is None]:
             raise InputError(
                 f"{self.table.name}: the etalon has no category for {', '.join(doubts[:20])}, whose numbers would "
-                f'change some answers. If it is a category of the model, give --extra-category "{doubts[0]}"; if '
-                f'not, give --ignore-column "{doubts[0]}". Both options can be repeated.'
+                f"change some answers. If it is a category of the model, give {setting('extra_category', doubts[0])}; "
+                f"if not, give {setting('ignore_column', doubts[0])}. Both can name several."
             )
         return verdicts | {at: bool(verdict) for at, verdict in judged.items()}
 

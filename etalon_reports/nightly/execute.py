@@ -124,9 +124,7 @@ class Executor:
             # What older predictions lack of a changed etalon must not be counted as their misses.
             return score(loaded, 1 if job.catching_up and on_new_etalon else job.settings.min_coverage)
         except InputError as error:
-            attempt = Attempt(
-                key=job.key, message=Message.of("file_failed", file=name, text=in_a_store(error))
-            )
+            attempt = Attempt(key=job.key, message=Message.of("file_failed", file=name, text=error.args[0]))
             # With its own predictions on its own etalon, only the settings can be at fault.
             if not isinstance(error, CoverageError) or (
                 job.series.record_of(job.predictions) and not on_new_etalon
@@ -180,13 +178,3 @@ def place_of(error: BaseException) -> str:
     """Another library's message might quote a verbatim, so only the place is told."""
     frame = traceback.extract_tb(error.__traceback__)[-1]
     return f"{type(error).__name__} in {frame.filename}, line {frame.lineno}."
-
-
-def in_a_store(error: InputError) -> str:
-    import re
-
-    from etalon_reports.settings import Settings
-
-    options = (option.replace("-", "_") for option in re.findall(r"(?<!\S)--([a-z0-9-]+)", str(error)))
-    settings = [option for option in dict.fromkeys(options) if option in Settings.model_fields]
-    return f"{error} In settings.toml, that is {' or '.join(settings)}." if settings else str(error)

@@ -52,7 +52,9 @@ def verify(
                 outcome = executor.run(_job(plan, etalon, predictions, overrides), on_demand=True)
         chain.save_summary()
     if isinstance(outcome, Attempt):
-        raise InputError(word(outcome.message or Message.of("erased")))
+        message = outcome.message or Message.of("erased")
+        # Unspelt, so that a form can name its own fields.
+        raise InputError(message.facts["text"] if message.code == "file_failed" else word(message))
     refresh_index(store)
     log.info("%s", headline(read_result(store, outcome)))
     log.info("Weighted F1 is %s, with n = %d.", percent(outcome.figures.weighted_f1), outcome.figures.n)

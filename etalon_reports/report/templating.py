@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 
 from etalon_reports.evaluation.assessment import Message
 from etalon_reports.report import charts, names, numbers
+from etalon_reports.spelling import in_toml, names_a_setting, spell
 from etalon_reports.version import __version__
 
 # Unicode's marks around a user's name in a sentence. No name holds them, as they are not printable.
@@ -38,9 +39,11 @@ def _environment() -> Environment:
         "name": _name,
         "setting": _setting,
         "day": lambda text: numbers.long_date(dt.datetime.fromisoformat(text)),
+        "in_toml": lambda text: spell(text, in_toml),
         "word": word,
         "word_html": _word_html,
     }
+    environment.tests["naming_a_setting"] = names_a_setting
     environment.globals["trend_chart"] = charts.trend_chart
     return environment
 

@@ -31,7 +31,7 @@ def test_the_table_comes_as_a_frame_and_as_text(scene):
     scene.night(A)
     frame = history.history(scene.path(), model="shop")
     assert list(frame["date"].dt.day) == [10, 11] and list(frame["n"]) == [200, 200]
-    assert history.as_text(scene.history()).splitlines()[-1].split()[-2] == "worse"
+    assert history.as_lines(scene.history())[-1][-2] == "worse"
     with pytest.raises(InputError, match="Known: shop"):
         scene.history(model="shpo")
 

@@ -47,3 +47,9 @@ def test_the_form_turns_each_value_off_and_the_log_and_the_index_tell_the_outcom
     assert "multi_topic = false, threshold = none" in (store / "archive/index.html").read_text()
     log = airflow.run("etalon_verify", {"model": "good", "multi_topic": False}).log
     assert "Weighted F1 is 33.3%, with n = 2." in log and f"The report is at {store.as_uri()}/archive/" in log
+
+
+def test_an_error_names_the_forms_field(airflow, add_model):
+    add_model("good", predictions="TEXT,CATEGORY\nlovely,praise\ntoo dear,praise\n")
+    log = airflow.run("etalon_verify", {"model": "good", "threshold": "0.4"}).log
+    assert "so the form's Threshold has nothing to work on" in log and "--threshold" not in log

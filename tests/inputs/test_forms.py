@@ -179,7 +179,7 @@ def test_urls(tmp_path, score):
         base = f"http://127.0.0.1:{server.server_port}"
         try:
             report = evaluate(f"{base}/etalon.csv?token=secret", (tmp_path / "predictions.csv").as_uri())
-            with pytest.raises(InputError, match=r"^gone\.csv could not be fetched \(FileNotFoundError\)"):
+            with pytest.raises(InputError, match=r"^gone\.csv could not be fetched: there is no such file"):
                 evaluate(f"{base}/gone.csv?token=secret")
         finally:
             server.shutdown()

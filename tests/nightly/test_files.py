@@ -284,6 +284,6 @@ def test_a_store_with_no_model_is_an_error(tmp_path):
 def test_a_missing_setting_is_named_as_the_store_spells_it_and_the_backlog_then_scores(scene):
     scene.write("models/shop/etalons/main.csv", table((text, f"{topic}|Shop") for text, topic in verbatims()))
     scene.night(C)
-    assert "In settings.toml, that is multi_topic" in scene.night(B).account()
+    assert "give multi_topic = true. If the mark" in scene.night(B).account()
     scene.settings("multi_topic = true")
     assert (status(scene.run()), len(scene.history())) == ("worse", 2)

@@ -10,6 +10,7 @@ import pyarrow as pa
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import limits
 from etalon_reports.inputs.forms.unpack import Content
+from etalon_reports.spelling import setting
 
 # What spreadsheets and editors write. Left to choose among all encodings, chardet takes
 # a short French file for DOS Greek.
@@ -88,7 +89,7 @@ class Text:
     def _garbled(self) -> InputError:
         return InputError(
             f"{self.name} is not {self.encoding} text throughout: it is cut short, mixes encodings, or is "
-            "no table. Save it as CSV in UTF-8, or name its encoding with --encoding."
+            f"no table. Save it as CSV in UTF-8, or name its encoding with {setting('encoding')}."
         )
 
 

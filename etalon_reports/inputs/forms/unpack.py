@@ -3,7 +3,6 @@
 import lzma
 import re
 import tarfile
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -17,6 +16,7 @@ import pyarrow as pa
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import limits
 from etalon_reports.inputs.source import too_large
+from etalon_reports.scratch import private_folder
 
 BLOCK = 4 * limits.MB
 # From here on, the compression so far says how large the whole file will be.
@@ -62,10 +62,10 @@ class Content:
         if self._path:
             yield self._path
             return
-        with tempfile.NamedTemporaryFile() as copy:
-            copy.writelines(self.blocks())
-            copy.flush()
-            yield Path(copy.name)
+        with private_folder() as folder:
+            with (folder / "content").open("wb") as copy:
+                copy.writelines(self.blocks())
+            yield folder / "content"
 
 
 def open_content(name: str, path: Path, stack: ExitStack) -> Content:

@@ -27,6 +27,7 @@ from etalon_reports.inputs.headings import role_of
 from etalon_reports.inputs.source import too_large
 from etalon_reports.inputs.table import BATCH_ROWS, NO_ANSWER, Table, batch_from_rows
 from etalon_reports.settings import Settings, listed
+from etalon_reports.spelling import setting
 
 _AS_CSV = "Save the table as CSV."
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, OSError, EOFError, RuntimeError)
@@ -104,12 +105,13 @@ def _check_reach(name: str, sheet: Survey) -> None:
 
 def _only_table(name: str, sheets: dict[str, _Sheet], settings: Settings) -> _Sheet:
     if not sheets:
-        raise InputError(f"{name} has no visible sheet. Name one with --sheet.")
+        raise InputError(f"{name} has no visible sheet. Name one with {setting('sheet')}.")
     likeness = {title: _likeness(sheet.rows(HEAD_ROWS), settings) for title, sheet in sheets.items()}
     best = [title for title in sheets if likeness[title] == max(likeness.values())]
     if len(best) > 1 and likeness[best[0]]:
         raise InputError(
-            f"{name}: the sheets {' and '.join(best)} each hold a table. Name one with --sheet, or repeat that "
+            f"{name}: the sheets {' and '.join(best)} each hold a table. "
+            f"Name one with {setting('sheet')}, or repeat that "
             "option to read several as one table."
         )
     return sheets[best[0]]
