@@ -14,7 +14,7 @@ from etalon_reports.archive.erase import count_files
 from etalon_reports.archive.manifest import ERASABLE, INPUTS, MODELS, Manifest, Record
 from etalon_reports.archive.rescore import differences, inconsistencies
 from etalon_reports.archive.scorer import Scorer
-from etalon_reports.archive.standing import decided
+from etalon_reports.archive.standing import decided, pinned
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.result import RULES
 from etalon_reports.report.numbers import plural
@@ -123,6 +123,8 @@ class _Auditor:
                     self.found.notes.append(f"{model}: {what} were erased on {link.recorded_at.date()}.")
                 elif (link.kind == "acceptance" or link.kind == "void") and link.folder in by_folder:
                     self.found.notes.append(f"{link.folder}: {word(decided(link, by_folder[link.folder]))}")
+                elif link.kind == "approval" and link.baseline:
+                    self.found.notes.append(f"{model}/{link.etalon}: {word(pinned(link))}")
                 elif link.kind == "record":
                     self.found.records += 1
                     lost = [path for path in wrong if not path.endswith(ERASABLE)]

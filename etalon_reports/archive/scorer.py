@@ -82,11 +82,14 @@ class Scorer(ExitStack):
         then = self.as_it_was(record, settings)
         # Rescored predictions are held to their former answers, and a sample has no answers but its own.
         scored_here = (inputs["predictions"].sha256, record.inputs["etalon"].sha256)
+        if record.predictions.arrival == inputs["predictions"].arrival and not then.earlier.settings:
+            return replace(then, result=None)  # the same answers can differ only in their verbatims
         if "baseline" not in inputs or record.predictions.sha256 in scored_here:
             return then
         same_etalon = record.inputs["etalon"].sha256 == inputs["etalon"].sha256
         if not then.earlier.settings:
-            again = self._read_again(own, settings, by_text=not same_etalon)
+            # Its file may answer more of a changed etalon than its record does.
+            again = () if same_etalon else self._read_again(own, settings, by_text=True)
             return replace(then, sheets=lambda: chain(then.sheets(), again))
         if sheets := list(self._read_again(own, settings, by_text=not same_etalon)):
             return Reference(replace(then.earlier, settings=()), lambda: sheets, then.result)

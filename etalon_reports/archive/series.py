@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -42,20 +43,25 @@ class Series:
         for record in self.recorded:
             self._order.setdefault(record.predictions.arrival, record.predictions.order)
 
-        # Twins are records that scored the same thing the same way, one after the other.
         in_order = sorted(self.recorded, key=lambda record: self.order(record.predictions))
-        twins = [list(group) for _, group in groupby(in_order, lambda r: recipe(r.inputs, r.scoring()))]
+
+        # A void covers the records that only repeat the voided one, as after a late file.
         voids = {link.folder: link for link in self.links if link.kind == "void"}
         self.voids: dict[str, Void] = {}  # by folder
-        self.counted: list[Record] = []  # in date order, without voided records and older twins
-        self._stands_for: dict[str, Record] = {}  # by folder, the twin that counts
-        for group in twins:
-            folders = [record.folder for record in group]
+        for _, repeats in (
+            groupby(in_order, lambda record: recipe(record.inputs, record.scoring())) if voids else ()
+        ):
+            folders = [record.folder for record in repeats]
             if void := next(filter(None, map(voids.get, folders)), None):
                 self.voids |= dict.fromkeys(folders, void)
-            else:
-                self.counted.append(group[-1])
-                self._stands_for |= dict.fromkeys(folders, group[-1])
+
+        self.counted: list[Record] = []  # in date order, without voided records and older twins
+        self._stands_for: dict[str, Record] = {}  # by folder, the twin that counts
+        unvoided = (record for record in in_order if record.folder not in self.voids)
+        for _, group in groupby(unvoided, lambda record: twin_key(record.predictions, record.scoring())):
+            twins = list(group)
+            self.counted.append(twins[-1])
+            self._stands_for |= {record.folder: twins[-1] for record in twins}
 
         self._in_force = {record.predictions.arrival: record for record in self.counted}
         self.records = list(
@@ -106,33 +112,40 @@ class Series:
         repeats = place and self.records[place - 1].predictions.sha256 == predictions.sha256
         return self.records[place - 1] if repeats else None
 
+    @cached_property
     def accepted(self) -> list[tuple[Acceptance | Approval, Record]]:
         """Each link that accepted a record which still counts, with that record, in the chain's order."""
-        found = []
-        for link in self.links:
-            if link.kind == "acceptance" or link.kind == "approval":
-                found += [(link, record)] if (record := self._accepted_by(link)) else []
-        return found
+        links = (link for link in self.links if link.kind == "acceptance" or link.kind == "approval")
+        return [(link, record) for link in links if (record := self._accepted_by(link))]
 
     def pin(self, before_link: float = float("inf")) -> Pin | None:
-        """The pin in force before that link. An acceptance moves it to the accepted predictions."""
-        pin = None
+        """The pin in force before that link."""
+        return next((pin for number, pin in reversed(self._pins) if number < before_link), None)
+
+    @cached_property
+    def _pins(self) -> list[tuple[int, Pin | None]]:
+        """The pin after each link that changed it. An acceptance moves it to the accepted predictions."""
+        records = {link.number: record for link, record in self.accepted}
+        pins: list[tuple[int, Pin | None]] = []
         for link in self.links:
-            if link.number >= before_link:
-                break
+            record = records.get(link.number)
             if link.kind == "approval":
-                pin = Pin(link.baseline, self._accepted_by(link), link.number) if link.baseline else None
-            elif link.kind == "acceptance" and pin and (record := self._accepted_by(link)):
-                pin = Pin(record.predictions, record, link.number)
-        return pin
+                pins.append((link.number, Pin(link.baseline, record, link.number) if link.baseline else None))
+            elif record and pins and pins[-1][1]:
+                pins.append((link.number, Pin(record.predictions, record, link.number)))
+        return pins
 
     def _accepted_by(self, link: Acceptance | Approval) -> Record | None:
         if link.kind == "acceptance":
             return self._stands_for.get(link.folder)
-        pinned = link.baseline and link.baseline.sha256
-        own = [r for r in self.recorded if r.predictions.sha256 == pinned and r.folder in self._stands_for]
-        # The record that the person had seen, or else the first to be made.
-        seen = [record for record in own if record.number < link.number][-1:] or own[:1]
+        if not (pinned := link.baseline):
+            return None
+        own = [
+            r for r in self.recorded if r.predictions.sha256 == pinned.sha256 and r.folder in self._stands_for
+        ]
+        # The record that the person had seen, or else the pinned file's first. A later rollback to it is not meant.
+        seen = [record for record in own if record.number < link.number][-1:]
+        seen = seen or [record for record in own if record.predictions.arrival == pinned.arrival]
         return self._stands_for[seen[0].folder] if seen else None
 
     def _place(self, predictions: Input) -> int:
@@ -145,11 +158,17 @@ def all_series(links: Iterable[Manifest]) -> dict[str, Series]:
     names: dict[str, list[str]] = {}
     for link in links:
         if link.kind == "rename":
-            own[link.etalon] = own.pop(link.former)
+            merged = [*own.pop(link.former), *own.get(link.etalon, [])]
+            own[link.etalon] = sorted(merged, key=lambda each: each.number)
             names[link.etalon] = [*names.pop(link.former, [link.former]), link.etalon]
         elif link.kind != "erasure" and not (link.kind == "record" and link.on_demand):
             own.setdefault(link.etalon, []).append(link)
     return {name: Series(names.get(name, [name]), links) for name, links in own.items()}
+
+
+def twin_key(predictions: Input, scoring: Mapping[str, Any]) -> object:
+    """The same for records of the same answers. The last of such twins has the right labels, so only it counts."""
+    return predictions.arrival, scoring
 
 
 def recipe(inputs: Mapping[Role, Input], scoring: Mapping[str, Any]) -> object:

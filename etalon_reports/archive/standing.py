@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from etalon_reports.archive.manifest import Acceptance, Record, Void
+from etalon_reports.archive.manifest import Acceptance, Approval, Record, Void
 from etalon_reports.archive.series import Series
 from etalon_reports.evaluation.assessment import WORST_FIRST, Message, Problem, Status, status_of
 from etalon_reports.settings import Settings
@@ -84,9 +84,9 @@ class Standing:
     def reasons(self) -> list[Message]:
         """Why it has its status: its problems, and who accepted its newest predictions."""
         reasons = [problem.message for problem in self.problems]
-        for link, record in self.series.accepted()[-1:]:
-            if link.kind == "acceptance" and self.series.record_of(record.predictions) is self.record:
-                reasons.append(decided(link, record))
+        for link, record in self.series.accepted[-1:]:
+            if self.series.record_of(record.predictions) is self.record:
+                reasons.append(decided(link, record) if link.kind == "acceptance" else pinned(link))
         return reasons
 
 
@@ -94,6 +94,10 @@ def decided(decision: Acceptance | Void, record: Record) -> Message:
     code = "voided" if decision.kind == "void" else "retired" if decision.retires else "accepted"
     file, day = record.predictions, decision.recorded_at.date()
     return Message.of(code, file=file.name, date=file.date, by=decision.by, reason=decision.reason, on=day)
+
+
+def pinned(link: Approval) -> Message:
+    return Message.of("pinned", file=link.baseline and link.baseline.name, on=link.recorded_at.date())
 
 
 def worst_first(standings: Iterable[Standing]) -> list[Standing]:

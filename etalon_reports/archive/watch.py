@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from etalon_reports.archive.manifest import Input, Record
 from etalon_reports.archive.records import read_result
 from etalon_reports.archive.scorer import Scorer
-from etalon_reports.archive.series import OWN_ROLES, Pin, Series, recipe
+from etalon_reports.archive.series import OWN_ROLES, Pin, Series, twin_key
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.assessment import Problem, assess
 from etalon_reports.evaluation.gates import GATE_SETTINGS, with_gates
@@ -41,13 +41,18 @@ class Watch(BaseModel):
     problems: tuple[Problem, ...] = ()
     report_agrees: bool = True  # its PDF has these alarms, or it is accepted as it is
 
+    def clone(self) -> "Watch":
+        return self.model_copy(
+            update={name: dict(getattr(self, name)) for name in ("grades", "own_bests", "most_found")}
+        )
+
     def add(self, record: Record, result: Result, is_best: bool, *, accepted: bool = False) -> None:
         """`result` is the record's, as it is judged today."""
         self.alarms, self.problems = result.alarms, assess(result)
         self.grades[record.folder] = "alarm" if self.alarms else "fails a gate" if self.problems else "passes"
-        self.best = record.number if is_best else self.best
         if self.alarms or (result.findings.perfect and not accepted):
             return
+        self.best = record.number if is_best or self.best is None else self.best
         for key, part in parts(result).items():
             # By the interval's lower end, so that a lucky handful of verbatims does not become the best.
             if key not in self.own_bests or part.estimate.low > self.own_bests[key][0].estimate.low:
@@ -85,7 +90,7 @@ def choose(
     pinned_file = pin.file if pin and not pin.record else None
     bests = [{key: number for key, (_, number) in own.items()} for own in (watch.own_bests, watch.most_found)]
     compared_with = (baseline and baseline.number, pinned_file and pinned_file.sha256, watch.best, bests)
-    basis = fingerprint(RULES, settings.alarm_drop, len(earlier), compared_with, watch.alarms)
+    basis = fingerprint(RULES, settings.alarm_drop, compared_with, watch.alarms)
     numbers = {watch.best, *bests[0].values(), *bests[1].values()}
     return Choice(watch, {r.number: r for r in earlier if r.number in numbers}, baseline, pinned_file, basis)
 
@@ -93,7 +98,8 @@ def choose(
 class _Saved(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
-    watches: dict[str, Watch] = Field(default_factory=dict)  # by series
+    # By series, the last and the one before it, which serves when the newest record is replaced.
+    watches: dict[str, tuple[Watch, Watch]] = Field(default_factory=dict)
     categories: set[str] = Field(default_factory=set)  # all that the model has had,
     categories_until: str | None = None  # up to the record in this folder
 
@@ -119,14 +125,15 @@ class Watcher:
         """For a new record of `inputs`, which takes the place of any twin."""
         predictions, pin = inputs["predictions"], series.pin()
         earlier = [r for r in series.counted if series.order(r.predictions) <= series.order(predictions)]
-        if earlier and recipe(earlier[-1].inputs, earlier[-1].scoring()) == recipe(
-            inputs, settings.scoring()
+        twin = None
+        if earlier and twin_key(earlier[-1].predictions, earlier[-1].scoring()) == twin_key(
+            predictions, settings.scoring()
         ):
             twin = earlier.pop()
-            if any(record is twin for _, record in series.accepted()[-1:]):
-                earlier, pin = [], None
-        elif pin and not pin.record and pin.file.sha256 == predictions.sha256:
-            earlier, pin = [], None
+        if twin and any(record is twin for _, record in series.accepted[-1:]):
+            return Choice(Watch(), {}, baseline=twin, pinned_file=None, basis="")
+        if pin and not pin.record and pin.file.arrival == predictions.arrival:
+            return Choice(Watch(), {}, baseline=None, pinned_file=None, basis="")
         return choose(*self._replay(series, earlier, settings), predictions, pin, settings)
 
     def references(
@@ -147,9 +154,12 @@ class Watcher:
         if choice.baseline and not baseline:
             files = self._at_hand(choice.baseline.predictions, choice.baseline.inputs.get("training"))
             baseline = scorer.baseline({**inputs, **files}, settings, choice.baseline)
+        # After nothing but perfect scores, the baseline's own answers must still show a harmful setting.
+        best = choice.by_number[watch.best] if watch.best else choice.baseline if watch.grades else None
         references = References(
             baseline=baseline,
-            best=scorer.as_it_was(choice.by_number[watch.best], settings) if watch.best else None,
+            best=scorer.as_it_was(best, settings) if best else None,
+            fresh=inputs["etalon"] == inputs["predictions"],
             earlier_records=len(watch.grades),
             own_bests=watch.own_bests,
             most_found=watch.most_found,
@@ -176,19 +186,21 @@ class Watcher:
     ) -> tuple[Watch, list[Record]]:
         """The watch after `records`, and those of them that it covers: all since the last acceptance."""
         places = {record.folder: place for place, record in enumerate(records)}
-        accepted = next((r for _, r in reversed(series.accepted()) if r.folder in places), None)
+        accepted = next((r for _, r in reversed(series.accepted) if r.folder in places), None)
         records = records[places[accepted.folder] :] if accepted else records
         judging = settings.model_dump(include={"alarm_drop", *GATE_SETTINGS})
         key = fingerprint(RULES, judging, accepted and accepted.folder)
-        watch = self._saved.watches.get(series.name)
-        if (
-            not watch
-            or watch.key != key
-            or list(watch.grades) != [r.folder for r in records[: len(watch.grades)]]
-        ):
-            watch = self._saved.watches[series.name] = Watch(key=key)
+        folders = [record.folder for record in records]
+        saved = self._saved.watches.get(series.name, ())
+        usable = (
+            each for each in saved if each.key == key and list(each.grades) == folders[: len(each.grades)]
+        )
+        watch = next(usable, Watch(key=key))
+        watch = watch if len(watch.grades) == len(records) else watch.clone()
         for place in range(len(watch.grades), len(records)):
-            record, self._changed = records[place], True
+            record = records[place]
+            if record is records[-1]:
+                before_last = watch.clone()
             told = read_result(self.store, record)
             if record is accepted:
                 result, is_best = replace(told, alarms=()), True
@@ -200,6 +212,8 @@ class Watcher:
             watch.add(record, with_gates(result, settings), is_best, accepted=record is accepted)
             in_report = told.alarms if record.format > 1 else record.overall_alarm()
             watch.report_agrees = record is accepted or _subjects(in_report) == _subjects(result.alarms)
+            if record is records[-1]:
+                self._saved.watches[series.name], self._changed = (watch, before_last), True
         return watch, records
 
     def _judge(self, record: Record, told: Result, choice: Choice, settings: Settings) -> tuple[Result, bool]:

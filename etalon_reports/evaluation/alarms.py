@@ -1,7 +1,7 @@
 """The rules that turn comparisons into alarms. docs/alarms.md gives the reasons."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from typing import Literal
@@ -10,13 +10,15 @@ from etalon_reports.evaluation.assessment import gravity
 from etalon_reports.evaluation.comparison import (
     Contrast,
     Move,
+    Paired,
     comparison,
     contrast,
     moves_by_key,
+    unpaired,
     unpaired_p,
 )
 from etalon_reports.evaluation.gates import ROUNDING, with_gates
-from etalon_reports.evaluation.references import References, part_key, parts
+from etalon_reports.evaluation.references import Part, Reference, References, part_key, parts
 from etalon_reports.evaluation.result import Alarm, Earlier, Result
 from etalon_reports.evaluation.sheet import AnswerSheet
 from etalon_reports.scoring.compare import LEVEL
@@ -25,27 +27,46 @@ from etalon_reports.settings import Settings
 # A category that was found this often, and still has this many verbatims, must be found at least once.
 _SURELY_FOUND = 5
 
+_Test = Literal["paired", "unpaired", "never_found"]
+
 
 def judge(
     result: Result, sheet: AnswerSheet | None, references: References, settings: Settings
 ) -> tuple[Result, bool]:
     """The result with its comparison, alarms and gates, and whether it is the new best."""
+
+    def contrasts(reference: Reference) -> list[Contrast]:
+        found = contrast(result, sheet, reference)
+        leaves_some_out = isinstance(found, Paired) and found.new.n < result.n
+        also = unpaired(result, reference) if references.fresh and leaves_some_out else None
+        return list(filter(None, [found, also]))
+
     alarms: list[Alarm] = []
-    compared, baseline, best = None, references.baseline, references.best
-    if baseline and (found := contrast(result, sheet, baseline)):
-        compared = comparison(found, baseline.earlier)
-        alarms += _below_baseline(found, baseline.earlier, settings.alarm_drop)
-    beats_best = True
-    if best and (found := contrast(result, sheet, best)):
-        move, difference = found.overall
-        beats_best = difference.change > 0
-        if move.fall > 0 and difference.p_value < LEVEL / references.earlier_records:
-            alarms.append(_alarm(move, "best", found.test, best.earlier))
+    compared, beats_best = None, True
+    if baseline := references.baseline:
+        for found in contrasts(baseline):
+            compared = compared or comparison(found, baseline.earlier)
+            alarms += _below_baseline(found, baseline.earlier, settings.alarm_drop)
+    if best := references.best:
+        for found in contrasts(best):
+            move, difference = found.overall
+            beats_best &= difference.change > 0 and _is_surer(result, found, best)
+            if move.fall > 0 and difference.p_value < LEVEL / references.earlier_records:
+                alarms.append(_alarm(move, "best", found.test, best.earlier))
     alarms += _below_own_best(result, sheet, references, settings.alarm_drop)
-    alarms = sorted(_with_held(result, alarms, references.last_alarms), key=gravity, reverse=True)
+    by_chance = references.fresh or not (compared and compared.paired)
+    alarms = _with_held(result, alarms, references.last_alarms, absent_by_chance=by_chance)
+    alarms.sort(key=gravity, reverse=True)
     judged = with_gates(replace(result, comparison=compared, alarms=tuple(alarms)), settings)
     # A perfect score is more likely a copy of the answers than a model, and nothing could ever match it.
     return judged, beats_best and not alarms and not result.findings.perfect
+
+
+def _is_surer(result: Result, compared: Contrast, best: Reference) -> bool:
+    """A lucky handful of verbatims must not become the best, or nothing would be clearly below it."""
+    if best.result is None or (isinstance(compared, Paired) and result.n >= best.result().n / 2):
+        return True
+    return result.intervals.weighted_f1[0] > best.result().intervals.weighted_f1[0]
 
 
 def _below_baseline(compared: Contrast, baseline: Earlier, least_drop: float) -> Iterator[Alarm]:
@@ -76,36 +97,47 @@ def _below_own_best(
         compared = contrast(result, sheet, record(number))
         return moves_by_key(result, compared) if compared else {}
 
-    tests = (
-        ("never_found", _is_never_found, references.most_found),
+    tests: tuple[tuple[_Test, Callable[[Move], bool], Mapping[str, tuple[Part, int]]], ...] = (
         ("unpaired", is_clearly_down, references.own_bests),
+        ("never_found", _is_never_found, references.most_found),
     )
-    for key, part in now.items():
-        for test, fires, bests in tests:
-            if key not in bests or not fires(move := Move(part, bests[key][0], clear=True)):
-                continue
+    for test, fires, bests in tests:
+        # A category that is gone may have been renamed, which only pairing shows.
+        gone = {number for key, (part, number) in bests.items() if key not in now and part.kind == "category"}
+        for number in () if references.fresh else sorted(gone):
+            for move in filter(fires, under_todays_labels(number).values()):
+                yield _alarm(move, "best", test, record(number).earlier)
+        for key in now.keys() & bests.keys():
+            before, number = bests[key]
             # The best's figure may owe something to labels that have been corrected since.
-            number = bests[key][1]
-            if fires(move := under_todays_labels(number).get(key, move)):
-                yield _alarm(move, "best", test, record(number).earlier)  # type: ignore[arg-type]
-                break
+            if fires(move := Move(now[key], before, clear=True)) and fires(
+                move := under_todays_labels(number).get(key, move)
+            ):
+                yield _alarm(move, "best", test, record(number).earlier)
 
 
-def _with_held(result: Result, alarms: list[Alarm], last: tuple[Alarm, ...]) -> list[Alarm]:
-    """An unpaired test is weak, so its alarm lasts until half of the fall is regained."""
+def _with_held(
+    result: Result, alarms: list[Alarm], last: tuple[Alarm, ...], *, absent_by_chance: bool
+) -> list[Alarm]:
+    """The last of each part's `alarms` against each side, and those of `last` that still hold.
+
+    An unpaired test is weak, so its alarm lasts until half of the fall is regained. `absent_by_chance` says
+    that a part which this evaluation lacks was not taken out on purpose, and so has regained nothing.
+    """
     now = parts(result)
     by_test = {(part_key(result, alarm.kind, alarm.name), alarm.against): alarm for alarm in alarms}
     for old in last:
         key = part_key(result, old.kind, old.name)
-        if old.clears_at is None or key not in now:
+        may_return = absent_by_chance and (old.kind != "slice" or result.slices)
+        if old.clears_at is None or not (key in now or may_return):
             continue
-        f1 = now[key].estimate.f1
+        f1 = now[key].estimate.f1 if key in now else old.now
         clears_at = min(old.clears_at, (old.before + f1) / 2)
         if again := by_test.get((key, old.against)):
             by_test[key, old.against] = replace(again, clears_at=clears_at)
         elif f1 < old.clears_at - ROUNDING:
             by_test[key, old.against] = replace(old, now=f1, test="held", clears_at=clears_at)
-    return list(by_test.values())
+    return [alarm for _, alarm in sorted(by_test.items())]
 
 
 def _is_far_down(move: Move, least_drop: float) -> bool:
@@ -119,7 +151,7 @@ def _is_never_found(move: Move) -> bool:
 def _alarm(
     move: Move,
     against: Literal["baseline", "best"],
-    test: Literal["paired", "unpaired", "never_found"],
+    test: _Test,
     earlier: Earlier,
 ) -> Alarm:
     before, now = move.before.estimate.f1, move.now.estimate.f1

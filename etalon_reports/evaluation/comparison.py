@@ -101,11 +101,19 @@ Contrast = Paired | Unpaired
 
 def contrast(result: Result, sheet: AnswerSheet | None, reference: Reference) -> Contrast | None:
     """Paired where at least half of the verbatims are in common. None if there is no way to compare."""
+    paired = None
     for old in reference.sheets() if sheet else ():
         assert sheet
-        new_pairs, old_pairs = align(sheet, old)
-        if new_pairs.n >= (result.n / 2 if reference.result else 1):
-            return Paired(sheet, new_pairs, old_pairs)
+        found = Paired(sheet, *align(sheet, old))
+        paired = found if not paired or found.new.n > paired.new.n else paired
+        if paired.new.n == result.n:
+            break
+    if paired and paired.new.n >= (result.n / 2 if reference.result else 1):
+        return paired
+    return unpaired(result, reference)
+
+
+def unpaired(result: Result, reference: Reference) -> Unpaired | None:
     return Unpaired(parts(result), parts(reference.result())) if reference.result else None
 
 

@@ -16,7 +16,7 @@ class Reference:
     """Earlier predictions. Nothing of theirs is read until it is needed."""
 
     earlier: Earlier
-    # The forms of their answers, the fairest first: the first that can be paired is used.
+    # The forms of their answers, the cheapest first. The one that pairs most is used.
     sheets: Callable[[], Iterable["AnswerSheet"]]
     # Their own figures, for an unpaired comparison. A file that has no record has none.
     result: Callable[[], Result] | None = None
@@ -42,6 +42,9 @@ class References:
     own_bests: Mapping[str, tuple[Part, int]] = field(default_factory=dict)
     most_found: Mapping[str, tuple[Part, int]] = field(default_factory=dict)
     record: Callable[[int], Reference] | None = None
+    fresh: bool = (
+        False  # each evaluation is a sample, whose new verbatims must count even where old ones pair
+    )
     last_alarms: tuple[Alarm, ...] = ()
 
 

@@ -130,15 +130,16 @@ def news_for(store: Store, recipient: str | None, standings: list[Standing]) -> 
     ledger = Ledger(recipient=recipient)
     with suppress(ValidationError):
         ledger = Ledger.model_validate_json(store.read(f"{home(recipient)}/told.json") or b"")
-    items = [
-        _item(standing, ledger.series.get(standing.key) or _at_first(standing)) for standing in standings
-    ]
+    items = [_item(standing, _known(ledger, standing)) for standing in standings]
     items = [item for item in items if item.is_news or not item.standing.is_retired]
     return News(ledger, items) if any(item.is_news for item in items) else None
 
 
-def _at_first(standing: Standing) -> Known:
-    """Someone who has heard nothing of a series gets its last record and tonight's, not its whole history."""
+def _known(ledger: Ledger, standing: Standing) -> Known:
+    former = (f"{standing.model}/{name}" for name in reversed(standing.series.names))
+    if known := next(filter(None, map(ledger.series.get, [standing.key, *former])), None):
+        return known
+    # Someone who has heard nothing of a series gets its last record and tonight's, not its whole history.
     before = [link for link in standing.series.links if link.number <= standing.history]
     if before and before[-1] in standing.series.recorded[-1:]:
         before.pop()

@@ -135,13 +135,18 @@ def _arrived(entry: Entry, digest: str, replaced: Input | None) -> Input:
 def _with_unknown_times_first(new: dict[str, Input], known: list[Input]) -> dict[str, Input]:
     """A time in the future says nothing. Such a file came after those known, and must hide none that are new."""
     now = clock.now()
-    ahead = [path for path, file in new.items() if file.modified > now + _CLOCKS_DIFFER]
-    others = [file for path, file in new.items() if path not in ahead and "/predictions/" in path]
-    if not (ahead and others):
-        return new
+    ahead = {path for path, file in new.items() if file.modified > now + _CLOCKS_DIFFER}
     last = max((file.order[1] for file in known), default=dt.datetime.min.replace(tzinfo=dt.UTC))
-    seen = max(min(file.modified for file in others) - _TICK, min(last + _TICK, now))
-    return new | {path: new[path].model_copy(update={"first_seen": seen}) for path in ahead}
+    placed = dict(new)
+    for path in ahead:
+        beside = [
+            f.modified for other, f in new.items() if other not in ahead and _folder(other) == _folder(path)
+        ]
+        if beside:
+            placed[path] = new[path].model_copy(
+                update={"first_seen": max(min(beside) - _TICK, min(last + _TICK, now))}
+            )
+    return placed
 
 
 def _in_order_of_numbers(new: dict[str, Input]) -> dict[str, Input]:

@@ -103,11 +103,8 @@ class Plan:
 
     def notes(self) -> Iterator[Note]:
         for name, series in self._active.items():
-            for old in () if series.recorded or self._is_samples(name) else self._departed:
-                if (
-                    old.newest
-                    and old.newest.inputs["etalon"].sha256 == self.inventory.etalons[name][0].sha256
-                ):
+            for old in () if self._is_samples(name) else self._departed:
+                if _continues(old, series, self.inventory.etalons[name][0]):
                     yield Note(name, former=old.name)
             if pinned := self._newly_pinned(name):
                 yield Note(name, baseline=self._find(pinned))
@@ -193,6 +190,13 @@ class Plan:
         return next(
             (f for f in (*pinned, self.inventory.find(name), *archived) if f and f.name == name), None
         )
+
+
+def _continues(old: Series, new: Series, etalon: Input) -> bool:
+    """Whether `etalon` is the departed series' under a new stem. A copy may have been scored beside it for a while."""
+    if not old.newest or old.newest.inputs["etalon"].sha256 != etalon.sha256:
+        return False
+    return not new.newest or (new.newest.scoring() == old.newest.scoring() and not old.is_retired)
 
 
 def _is_newer(file: Input, series: Series) -> bool:

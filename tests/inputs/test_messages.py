@@ -64,7 +64,7 @@ CASES = {
     "pipes": (GOOD + "Food|Room,soup\n", GOOD, "", ["row 5", "--multi-topic"]),
     "many conflicts": (GOOD + table("", 'Pool,"{1}"'), GOOD, "", ["--multi-topic"]),
     "many unscored answers": (GOOD, table(row='Food|Room,"{1}"'), "", ["predictions.csv", "--multi-topic"]),
-    "another separator": (GOOD + "Food;Room,soup\n", GOOD, "--multi-topic", ["row 5", '--separator ";"']),
+    "another separator": (GOOD + "Food;Room,soup\n", GOOD, "--multi-topic", ["row 5", "--separator ';'"]),
     "placeholders": (GOOD, table(row='LABEL_{2},"{1}"'), "", ["LABEL_0", "[rename]"]),
     "placeholder columns": (
         GOOD,

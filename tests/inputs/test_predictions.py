@@ -240,7 +240,7 @@ POOL_WINS = {"Food": [1, 2, 0, 0], "Pool": [0, 2, 1, 0], "Room": [1, 1, 0, 1]}
 def test_an_unknown_column_that_would_change_an_answer(score, scores):
     food, room, pool = scores
     predictions = table("TEXT,Food,Room,Pool", TEXTS, food, room, pool)
-    score(ETALON, predictions).refused('--extra-category "Pool"', '--ignore-column "Pool"')
+    score(ETALON, predictions).refused("--extra-category Pool", "--ignore-column Pool")
     assert score(ETALON, predictions, "--extra-category Pool").counts == POOL_WINS
     assert score(ETALON, predictions, "--ignore-column Pool").counts == COUNTS
     # Its place among the scores, or their prefix, says what it is.

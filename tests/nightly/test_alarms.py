@@ -461,3 +461,136 @@ def test_the_best_survives_an_erasure(scene, rows):
     scene.night(said(rows, 0.9), "latest.csv")
     erase(scene.store, scene.today)
     assert status(scene.night(said(rows, 0.885), "latest.csv")) == "worse"
+
+
+def joined(first, *others):
+    return first + b"".join(other.partition(b"\n")[2] for other in others)
+
+
+@pytest.fixture
+def sample(scene):
+    """Plays a night with one more sample, and gives the status."""
+    scene.path(ETALON).unlink()
+
+    def night(content):
+        scene.write(f"models/shop/samples/{scene.today}.csv", content)
+        return status(scene.run())
+
+    return night
+
+
+def test_a_record_under_wrong_labels_does_not_stay_the_best(scene):
+    true = four()
+    wrong = [(text, "B" if i < 150 else label) for i, (text, label) in enumerate(true)]
+    scene.write(ETALON, table(wrong))
+    scene.night(said(true, 0.92))
+    assert status(scene.night(said(wrong, 0.92, 1))) == "OK"
+    scene.write(ETALON, table(true))
+    assert [status(scene.run()), status(scene.night(said(wrong, 0.92, 2)))] == ["worse"] * 2
+
+
+def test_an_etalon_that_is_cut_short_for_a_night_clears_no_alarm(scene, rows):
+    bad = said(rows, 0.75, 1)
+    scene.night(said(rows, 0.91))
+    scene.night(bad)
+    scene.write(
+        ETALON, table([row for row in rows if f"{row[0]},{row[1]}\n".encode() in bad][::37] + rows[:4])
+    )
+    assert status(scene.run()) == "OK"
+    scene.write(ETALON, table(rows))
+    assert [status(scene.run()), status(scene.night(said(rows, 0.75, 2)))] == ["worse"] * 2
+
+
+def test_a_fall_in_verbatims_that_the_etalon_has_just_gained(scene):
+    old, new = four(600), four(400, "new")
+    scene.write(ETALON, table(old))
+    scene.night(joined(said(old, 0.9), said(new, 0.9)))
+    scene.write(ETALON, table(old + new))
+    assert status(scene.night(joined(said(old, 0.9, 1), said(new, 0.2)))) == "worse"
+    assert scene.audit(rescore=True).damage == []
+
+
+def test_accepted_predictions_are_never_worse_than_themselves(scene):
+    old, new = four(400), four(800, "new")
+    scene.write(ETALON, table(old))
+    for right in (0.95, 0.85):
+        scene.night(joined(said(old, right), said(new, 0.6)))
+    nightly.accept(scene.store, "shop", **SIGNED)
+    scene.write(ETALON, table(old + new))
+    assert status(scene.run()) == "OK" and not scene.result()["alarms"]
+    assert scene.audit(rescore=True).damage == []
+
+
+def test_a_sample_that_adds_bad_verbatims_to_the_last_one(sample):
+    first, more = (side_by_side(four(600, week), right) for week, right in enumerate((0.9, 0.3)))
+    assert [sample(first), sample(first + "\n" + more.partition("\n")[2])] == ["OK", "worse"]
+
+
+def test_a_lucky_handful_does_not_become_the_best(sample):
+    sample(side_by_side(four(600), 0.9))
+    assert sample(side_by_side(four(12, "few"), 1) + "\nmore,A,B") == "OK"
+    assert sample(side_by_side(four(600, "later"), 0.76)) == "worse"
+
+
+def test_a_sample_that_lacks_the_fallen_category_has_not_recovered(sample):
+    rest = side_by_side(labelled({"B": 300, "C": 300}), 0.9)
+    for week, found in enumerate((36, 4)):
+        rare = "".join(f"\n{week} {i},A,{'A' if i < found else 'B'}" for i in range(40))
+        sample(rest.replace(SECRET, str(week)) + rare)
+    assert sample(rest) == "worse"
+
+
+def test_a_sample_stamped_in_the_future_hides_none_beside_it(scene, sample):
+    scene.settings("settle_seconds = 0")
+    scene.write("models/shop/samples/north.csv", side_by_side(four(600), 0.9))
+    ahead = (scene.now() + dt.timedelta(400)).timestamp()
+    os.utime(scene.path("models/shop/samples/north.csv"), (ahead, ahead))
+    assert sample(side_by_side(four(600, "south"), 0.5)) == "worse"
+
+
+def test_a_harmful_setting_after_nothing_but_perfect_scores(scene, rows):
+    for low in (0.9, 0.8):
+        scene.night(scored(said(rows, 1), lambda i, low=low: low if i % 10 else 0.995))
+    scene.settings("threshold = 0.99")
+    assert status(scene.run()) == "worse"
+
+
+@pytest.mark.parametrize("then", ['baseline = "keywords.csv"', ""])
+def test_a_rollback_to_what_is_or_was_pinned_is_not_accepted(scene, rows, then):
+    scene.write("models/shop/keywords.csv", said(rows, 0.6))
+    scene.settings('baseline = "keywords.csv"')
+    scene.night(said(rows, 0.94))
+    scene.settings(then)
+    if not then:
+        scene.path("models/shop/keywords.csv").unlink()
+    assert status(scene.night(said(rows, 0.6))) == "worse"
+
+
+def test_a_pin_that_clears_an_alarm_is_told(scene):
+    scene.night(C)
+    scene.night(A, "bad.csv")
+    scene.settings('baseline = "bad.csv"')
+    scene.run()
+    assert "pinned bad.csv" in first_reason(scene) and "pinned bad.csv" in scene.audit().account()
+
+
+def test_renaming_a_category_that_slid_clears_no_alarm(scene):
+    rows = labelled({"Returns": 60, "B": 900, "C": 900})
+    scene.write(ETALON, table(rows))
+    for step, right in enumerate((0.9, 0.7, 0.55)):
+        scene.night(said(rows, 0.8 + step * 0.03, Returns=right))
+    scene.settings('[rename]\nReturns = "Refunds"')
+    assert status(scene.run()) == "worse" and first_reason(scene).startswith("Refunds fell")
+
+
+def test_an_etalon_that_is_copied_and_then_removed_is_renamed(scene):
+    scene.settings("[etalons.main]\nmin_weighted_f1 = 0.9")
+    scene.night(C)
+    scene.night(B)
+    scene.etalon("main-v2.csv")
+    scene.run()
+    scene.path(ETALON).unlink()
+    assert statuses(scene.run()) == {"shop/main-v2": "failed gate"}
+    mails = len(scene.outbox())
+    scene.path("models/shop/etalons/main-v2.csv").rename(scene.path("models/shop/etalons/v3.csv"))
+    assert statuses(scene.run()) == {"shop/v3": "failed gate"} and len(scene.outbox()) == mails
