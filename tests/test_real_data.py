@@ -43,20 +43,11 @@ def assert_case_holds(case, score):
     assert case.get("absent", "\0") not in json.dumps(outcome.result) + outcome.output
 
 
-NOT_MET_YET = {
-    "a full stop, quotation marks or a JSON wrapper around a category",
-    "an error in place of an answer is one miss",
-    "an echo of a short verbatim is not shown",
-    "nor is an answer that quotes it",
-    "nor is a verbatim that strayed into the slice column twice",
-}
-
-
 def cases(*names):
     folder = Path(__file__).resolve().parents[2] / "shared"
     files = [folder / name for name in names if (folder / name).exists()]
     return [
-        pytest.param(case, id=case["name"], marks=[pytest.mark.xfail] * (case["name"] in NOT_MET_YET))
+        pytest.param(case, id=case["name"])
         for file in files
         for case in tomllib.loads(file.read_text(encoding="utf-8"))["case"]
     ]

@@ -58,7 +58,7 @@ def choose(
     _refuse_unknown(ranked.pairs[ranked.rank == 0] if scored else ranked.pairs, predictions, categories)
     _refuse_copy(ranked, actual, labelled, predictions, len(categories))
     conflicting = 0 if scored or settings.multi_topic else _conflicts(ranked, predictions)
-    chosen = select(ranked, predictions.answered, threshold, count, categories.fallback_for(predictions))
+    chosen = select(ranked, predictions.answered, threshold, count, categories.fallback)
     pairs = Pairs.join(actual, chosen, labelled, len(categories))
     if shift := _shift(chosen, actual, pairs, categories):
         log.warning(
@@ -96,11 +96,10 @@ def _rule(predictions: Predictions, settings: Settings) -> tuple[float | None, i
 def _refuse_unknown(choices: Ints, predictions: Predictions, categories: Categories) -> None:
     counts = np.bincount(category_of(choices), minlength=len(categories))
     unknown = np.where(categories.in_etalon, 0, counts)
-    if categories.fallback is not None:
-        unknown[categories.fallback] = 0
+    unknown[[at for at in (categories.fallback, categories.invalid) if at is not None]] = 0
     if unknown.sum() > counts.sum() / 2:
-        theirs = [categories.quotable(at) for at in np.argsort(-unknown, kind="stable")[:3] if unknown[at]]
-        ours = [categories.quotable(at) for at in np.flatnonzero(categories.in_etalon)[:3]]
+        theirs = [categories.shown[at] for at in np.argsort(-unknown, kind="stable")[:3] if unknown[at]]
+        ours = [categories.shown[at] for at in np.flatnonzero(categories.in_etalon)[:3]]
         raise InputError(
             f"{predictions.table.name}: most predictions name categories that the etalon lacks, such as "
             f"{', '.join(theirs)}, where the etalon has {', '.join(ours)}. Map them in the [rename] table of "

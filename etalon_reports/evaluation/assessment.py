@@ -43,7 +43,11 @@ class Problem:
 
 
 def assess(result: Result) -> tuple[Problem, ...]:
-    return find_problems(result.alarms, result.gates, result.data.missing_predictions, result.n)
+    problems = find_problems(result.alarms, result.gates, result.data.missing_predictions, result.n)
+    # A model that hardly ever names a category is broken, with or without an earlier one to show it.
+    if (invalid := result.data.invalid_predictions) > result.n / 2:
+        return (Problem("incomplete", Message.of("mostly_invalid", invalid=invalid, n=result.n)), *problems)
+    return problems
 
 
 def find_problems(

@@ -92,7 +92,7 @@ def _cells(cells: Mixups, order: Ints, names: list[str]) -> tuple[Cell, ...]:
     return tuple(Cell(names[actual], or_none[said], count) for actual, said, count in rows)
 
 
-def findings(pairs: Pairs, mixups: Mixups, names: list[str]) -> Findings:
+def findings(pairs: Pairs, mixups: Mixups, names: list[str], shift: int | None) -> Findings:
     counts = pairs.counts
     cost = counts.total * (1 - counts.f1) / max(counts.total.sum(), 1)
     costliest = [at for at in np.argsort(-cost, kind="stable")[:_FIXES] if cost[at] > 0]
@@ -102,6 +102,7 @@ def findings(pairs: Pairs, mixups: Mixups, names: list[str]) -> Findings:
         majority_accuracy=majority,
         accuracy_misleads=accuracy < 1 and abs(majority - accuracy) <= _ABOUT_THE_SAME,
         perfect=accuracy == 1,
+        shift=shift,
     )
 
 

@@ -18,7 +18,7 @@ from etalon_reports.inputs.predictions import Predictions, read_predictions
 from etalon_reports.inputs.source import Source, sha256_of
 from etalon_reports.inputs.table import Table
 from etalon_reports.inputs.verbatims import Verbatims, read_verbatims
-from etalon_reports.settings import Settings
+from etalon_reports.settings import Settings, listed
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +46,9 @@ class Inputs(Loaded):
 @contextmanager
 def load_etalon(source: Source, settings: Settings, *, side_by_side: bool = False) -> Iterator[Loaded]:
     """`side_by_side` says that the file holds the predictions too."""
-    names = Names(settings.rename)
+    names = Names(
+        settings.rename, [*settings.categories, *listed(settings.fallback), *listed(settings.extra_category)]
+    )
     with _opened(source, "etalon", settings) as (table, describe):
         verbatims = read_verbatims(table, names, settings, by_row=side_by_side or settings.match == "row")
         etalon = check_etalon(verbatims, settings)

@@ -29,6 +29,8 @@ from etalon_reports.version import __version__
 
 log = logging.getLogger(__name__)
 
+_MOST_ROWS = 1000
+
 
 @dataclass(frozen=True)
 class Scored:
@@ -46,7 +48,7 @@ def score(inputs: Inputs, least_coverage: float) -> Scored:
     scored = unseen(inputs)
     check_coverage(predictions, scored, inputs.names, settings, least_coverage)
     labelled = [file for file in (etalon, inputs.training) if file]
-    categories = Categories(inputs.names, inputs.fallback, labelled, [predictions])
+    categories = Categories(inputs.names, inputs.fallback, labelled, predictions)
     actual = np.sort(categories.recode(etalon.pairs))
     answers = choose(predictions, actual, inputs.etalon.labelled, categories, settings)
     sheet = AnswerSheet(
@@ -55,7 +57,7 @@ def score(inputs: Inputs, least_coverage: float) -> Scored:
         keyed_by=BY_TEXT if etalon.known_by == "text" else inputs.files["etalon"].sha256,
         pairs=answers.pairs.within(scored),
         answered=predictions.answered,
-        slices=slice_members(etalon, scored),
+        slices=slice_members(labelled, scored),
     )
     return Scored(inputs, categories, actual, answers, sheet)
 
@@ -80,7 +82,7 @@ def measure(scored: Scored, date: dt.date | None = None) -> tuple[Result, Exampl
         confusion=None if settings.multi_topic else figures.confusion(pairs, confused, names),
         mixups=figures.commonest(confused, names) if settings.multi_topic else None,
         data=_data(inputs, answers, pairs, categories),
-        findings=figures.findings(pairs, confused, names),
+        findings=figures.findings(pairs, confused, names, answers.shift),
         comparison=None,
         tuning=tuning(answers, pairs, categories.fallback, settings),
         gates=(),
@@ -160,5 +162,9 @@ def _data(inputs: Inputs, answers: Answers, pairs: Pairs, categories: Categories
         unmatched_predictions=inputs.predictions.matcher.unmatched,
         abstained=int(np.count_nonzero(pairs.scored & answered & ~named)),
         conflicting_predictions=answers.conflicting,
+        invalid_predictions=0 if categories.invalid is None else int(pairs.counts.said[categories.invalid]),
+        restyled_predictions=inputs.names.restyled,
+        disputed=int(etalon.verbatims.disputed.sum()),
+        disputed_rows=tuple(etalon.disputed_rows(_MOST_ROWS)),
         merged_names=tuple(Merge(*merge) for merge in categories.merges()),
     )

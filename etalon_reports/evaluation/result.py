@@ -120,6 +120,10 @@ class Data:
     abstained: int  # answered, but with no category
     conflicting_predictions: int  # single-topic, several unscored answers: the commonest was taken
     merged_names: tuple[Merge, ...]
+    invalid_predictions: int = 0  # verbatims with an answer that is no category
+    restyled_predictions: int = 0  # answers that were a category in quotation marks, a wrapper or the like
+    disputed: int = 0  # verbatims on which labellers disagree
+    disputed_rows: tuple[int, ...] = ()  # the first of them
 
 
 @dataclass(frozen=True)
@@ -139,6 +143,7 @@ class Findings:
     majority_accuracy: float  # of always giving the commonest answer
     accuracy_misleads: bool
     perfect: bool  # no mistake at all: were the answers scored against themselves?
+    shift: int | None = None  # for numbered categories: adding this to each answer would make most right
 
 
 @dataclass(frozen=True)

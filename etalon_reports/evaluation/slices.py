@@ -1,14 +1,15 @@
 """The score for each value of a column, such as a language or a channel."""
 
-import numpy as np
-import pyarrow as pa
+from collections.abc import Sequence
 
-from etalon_reports.arrays import Flags, look_up, marked
+import numpy as np
+
+from etalon_reports.arrays import Flags, marked
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.result import Slice
 from etalon_reports.evaluation.sheet import Members
-from etalon_reports.inputs import limits, texts
-from etalon_reports.inputs.names import fold, is_wordy, tidy
+from etalon_reports.inputs import disclosure, limits
+from etalon_reports.inputs.names import fold, tidy
 from etalon_reports.inputs.verbatims import Verbatims
 from etalon_reports.scoring.intervals import weighted_f1_interval
 from etalon_reports.scoring.pairs import Pairs
@@ -24,8 +25,9 @@ def slice_figures(members: Members, pairs: Pairs) -> tuple[Slice, ...]:
     return tuple(sorted(found, key=lambda part: (-part.n, part.name or "")))
 
 
-def slice_members(etalon: Verbatims, scored: Flags) -> Members:
+def slice_members(labelled: Sequence[Verbatims], scored: Flags) -> Members:
     """Each slice's scored verbatims. One that is on rows with different values is in each of those slices."""
+    etalon = labelled[0]
     if etalon.slices is None:
         return {}
     encoded = etalon.slices.dictionary_encode().combine_chunks()
@@ -40,15 +42,16 @@ def slice_members(etalon: Verbatims, scored: Flags) -> Members:
             "values, which is the limit. Choose a column with a few, such as a language or a channel."
         )
     counts = np.bincount(index)
-    members: Members = {}
+    found = []
     for group in spellings.values():
         rows = np.flatnonzero(marked(np.array(group), len(values))[index] & (etalon.verbatim >= 0))
         verbatims = np.flatnonzero(marked(etalon.verbatim[rows], etalon.size) & scored)
-        if not verbatims.size:
-            continue
-        name = tidy(min((-counts[at], values[at]) for at in group)[1])
-        is_verbatim = look_up(texts.keys(pa.array([name])), etalon.keys)[0] >= 0
-        if verbatims.size == 1 and (is_wordy(name) or is_verbatim):
-            name = f"unrecognised (row {etalon.rows[rows[0]]})"
-        members[name or None] = verbatims
-    return members
+        if verbatims.size:
+            name = tidy(min((-counts[at], values[at]) for at in group)[1])
+            found.append((disclosure.Value(name, verbatims.size), int(etalon.rows[rows[0]]), verbatims))
+    columns = [file.texts for file in labelled if file.texts is not None]
+    strays = disclosure.stray_values([value for value, _, _ in found], columns)
+    return {
+        disclosure.masked(row) if stray else value.text or None: verbatims
+        for (value, row, verbatims), stray in zip(found, strays, strict=True)
+    }

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from etalon_reports.arrays import Flags, Floats, Ints, spread
+from etalon_reports.inputs.disclosure import INVALID
 from etalon_reports.inputs.names import Names
 from etalon_reports.inputs.table import ITEM, NO_ANSWER, Table, flags
 from etalon_reports.settings import Settings
@@ -18,6 +19,7 @@ _ITEM = rf"(?:np\.str_\()?(?:{_QUOTED})\)?"
 _QUOTED_LIST = re.compile(
     rf"""(\{{\s*["']choices["']\s*:\s*)?c?[\[({{](?P<items>\s*(?:{_ITEM}[\s,]*)+)[\])}}]*"""
 )
+_RECORD = r"""\s*(```\w*)?[\[\s]*\{\s*["']\w+["']\s*:"""
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
 # As a spreadsheet saves its errors in a CSV file, in the five languages of the headers.
 _FAILURES = (
@@ -41,7 +43,12 @@ def read_labels(
     encoded = cells.dictionary_encode()
     index = encoded.indices.to_numpy().astype(np.int64)
     first_row = _first(index, rows, len(encoded.dictionary))
-    distinct = _unlist(encoded.dictionary, first_row, table, settings.multi_topic)
+    distinct = _unlist(
+        _unwrap(encoded, names, settings) if role == "predictions" else encoded.dictionary,
+        first_row,
+        table,
+        settings.multi_topic,
+    )
     if table.separator:  # a tool's own mark joins nothing inside a list
         was_joined = pc.equal(distinct, encoded.dictionary)
         distinct = pc.if_else(was_joined, pc.replace_substring(distinct, table.separator, ITEM), distinct)
@@ -85,6 +92,35 @@ def _first(index: Ints, rows: Ints, size: int) -> Ints:
     return first
 
 
+def _unwrap(encoded: pa.DictionaryArray, names: Names, settings: Settings) -> pa.Array:
+    """The different answers, with each JSON record replaced by the category in it, or marked as invalid."""
+    cells = encoded.dictionary
+    is_record = pc.match_substring_regex(cells, f"^{_RECORD}")
+    if not pc.any(is_record).as_py():
+        return cells
+    counts = np.bincount(encoded.indices.to_numpy())[flags(is_record)].tolist()
+    answers = []
+    for cell, count in zip(cells.filter(is_record).to_pylist(), counts, strict=True):
+        strings = [
+            (names.meant_by(_unquote(text)), colon)
+            for text, colon in re.findall(rf"({_QUOTED})\s*(:?)", cell)
+        ]
+        keys, values = (
+            {name for name, colon in strings if name and bool(colon) is is_key} for is_key in (True, False)
+        )
+        has_scores = re.search(r":\s*\d", cell)
+        if _QUOTED_LIST.fullmatch(cell.strip()) or (has_scores and len(values or keys) > 1):
+            answers.append(cell)  # a list, or scores to choose by, which only columns of their own can give
+        elif len(values) == 1 or (values and settings.multi_topic):
+            names.restyled += count
+            answers.append(ITEM.join(sorted(values)))
+        else:
+            answers.append(
+                "" if re.search(r":\s*\[\s*\]\s*\}\W*$", cell) and settings.multi_topic else INVALID
+            )
+    return pc.replace_with_mask(cells, is_record, pa.array(answers, pa.string()))
+
+
 def _unlist(cells: pa.Array, rows: Ints, table: Table, multi_topic: bool) -> pa.Array:
     """Lists as Python, NumPy, JSON and Label Studio write them, rewritten as joined items."""
     bracketed = flags(pc.match_substring_regex(cells, r"^\s*([\[({]|(c|set|character)\()"))
@@ -93,7 +129,7 @@ def _unlist(cells: pa.Array, rows: Ints, table: Table, multi_topic: bool) -> pa.
     rewritten = []
     for cell, row in zip(cells.filter(bracketed).to_pylist(), rows[bracketed], strict=True):
         cell = re.sub(r"np\.int\d+\((\d+)\)", r"\1", cell.strip())
-        if re.match(r"""[\[\s]*\{\s*["']\w+["']\s*:\s*[^\[\s]""", cell):
+        if re.match(_RECORD, cell) and not _QUOTED_LIST.fullmatch(cell):
             raise table.error(
                 row,
                 "the cell holds a whole record, not a category. Give the category a column of its own, or save "

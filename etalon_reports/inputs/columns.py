@@ -7,8 +7,8 @@ from functools import cached_property
 
 from etalon_reports.errors import InputError
 from etalon_reports.inputs.cells import holds_scores, sample_numbers
+from etalon_reports.inputs.disclosure import is_wordy
 from etalon_reports.inputs.headings import ROLES, Role, count_roles, is_usual, numbered, option, places, rank
-from etalon_reports.inputs.names import is_wordy
 from etalon_reports.inputs.table import OWN_SCORE, Table, header_missing
 from etalon_reports.settings import Settings, listed
 from etalon_reports.spelling import setting

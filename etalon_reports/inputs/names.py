@@ -4,17 +4,18 @@ import difflib
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from etalon_reports.errors import InputError
-from etalon_reports.inputs import limits
+from etalon_reports.inputs import disclosure, limits
 from etalon_reports.inputs.texts import clean
 from etalon_reports.spelling import setting
 
 NO_CATEGORY = -1
 # Two names this much alike are one name and a slip.
 _NEARLY = 0.85
+_DECORATION = " \t\r\n\"'“”„‘’«»*`_"
 
 
 def tidy(name: str) -> str:
@@ -26,10 +27,10 @@ def fold(name: str) -> str:
     return "".join(unicodedata.normalize("NFKC", tidy(name).casefold()).casefold().split())
 
 
-def is_wordy(name: str) -> bool:
-    """Four words or more. Chinese, Japanese and Thai have no spaces, so a few letters count as a word."""
-    unspaced = "\u0e00-\u0e7f\u3040-\u9fff"
-    return len(re.findall(rf"[{unspaced}]{{1,3}}|[^\s{unspaced}]*\w[^\s{unspaced}]*", name[:500])) >= 4
+def _unstyled(answer: str) -> str:
+    """Without what a language model puts around a name: a lead-in, quotation marks, emphasis, a full stop."""
+    answer = re.sub(r"(?i)^\W*(category|label|topic|class|intent|answer)\W*:", "", answer)
+    return answer.strip(_DECORATION).rstrip(".!。").strip(_DECORATION)
 
 
 def _digits(name: str) -> str:
@@ -42,6 +43,8 @@ class Name:
     row: int
     spellings: Counter[str] = field(default_factory=Counter)
     in_etalon: Counter[str] = field(default_factory=Counter)
+    is_answer: bool = False  # the predictions name it
+    has_scores: bool = False  # they have a column for it
 
     @property
     def shown(self) -> str:
@@ -50,9 +53,11 @@ class Name:
 
 
 class Names:
-    def __init__(self, rename: Mapping[str, str]) -> None:
+    def __init__(self, rename: Mapping[str, str], in_settings: Iterable[str] = ()) -> None:
+        """`in_settings` are the categories that other settings name."""
         self._given = dict(rename)
         self._targets = set(map(fold, rename.values()))
+        self._set = self._targets | set(map(fold, in_settings))
         self._rename = {fold(old): tidy(new) for old, new in rename.items()}
         ends = {old: self._end_of_chain(old) for old in self._rename}
         chained = any(end != self._rename[old] for old, end in ends.items())
@@ -63,23 +68,74 @@ class Names:
             self._rename = {old: end or old for old, end in ends.items()}
         self._codes: dict[str, int] = {}
         self._read: dict[tuple[str, bool], tuple[int, str]] = {}
+        self._sure: dict[str, str | None] | None = None
+        self._unknown = 0
         self.all: list[Name] = []
+        self.restyled = 0  # answers that were read as a category in spite of their style
 
     def __len__(self) -> int:
         return len(self.all)
 
     def add(self, cell: str, file: str, row: int, *, role: str, count: int = 1) -> int:
-        """The code of a name met `count` times in the etalon, the training file or the predictions."""
-        predicted = role == "predictions"
+        """The code of a name met `count` times in the etalon, the training file, the predictions or their header."""
+        predicted = role in ("predictions", "scores")
         if (cell, predicted) not in self._read:
             spelling = self._spelling(cell, predicted)
-            self._read[cell, predicted] = self._code(spelling, file, row), spelling
+            if role == "predictions" and (key := fold(spelling)) and not self._is_sure(key):
+                if meant := self.meant_by(cell):
+                    self.restyled += count
+                    return self.add(meant, file, row, role=role, count=0)
+                if not self._may_be_a_name(spelling):
+                    return self.add(disclosure.INVALID, file, row, role=role, count=0)
+            self._read[cell, predicted] = (
+                self._code(spelling, file, row, limited=role not in ("predictions", "settings")),
+                spelling,
+            )
         code, spelling = self._read[cell, predicted]
         if code != NO_CATEGORY:
-            self.all[code].spellings[spelling] += count
+            name = self.all[code]
+            name.is_answer |= predicted
+            name.has_scores |= role == "scores"
+            if count or not name.spellings:
+                name.spellings[spelling] += count
             if role == "etalon":
-                self.all[code].in_etalon[spelling] += count
+                name.in_etalon[spelling] += count
         return code
+
+    def meant_by(self, answer: str) -> str | None:
+        """The one known category that an answer is, in whatever style, as the predictions would spell it."""
+        plain = fold(_unstyled(answer))
+        if plain in self._rename:
+            return plain
+        return self._sure_names().get(plain.replace("_", ""))
+
+    def is_set(self, name: str) -> bool:
+        """Do the settings name this category?"""
+        return fold(name) in self._set
+
+    def _is_sure(self, key: str) -> bool:
+        return key in self._set or (
+            key in self._codes and self._sure_names().get(key.replace("_", ""), "") != ""
+        )
+
+    def _sure_names(self) -> dict[str, str | None]:
+        """The categories from before the first answer, by their key without underscores. None: several have it."""
+        if self._sure is None:
+            self._sure = {}
+            for key, code in self._codes.items():
+                self._sure[key.replace("_", "")] = (
+                    None if key.replace("_", "") in self._sure else self.all[code].shown
+                )
+        return self._sure
+
+    def _may_be_a_name(self, spelling: str) -> bool:
+        """Free answers get no code of their own, so that there may be any number of them."""
+        if fold(spelling) in self._codes or spelling == disclosure.INVALID:
+            return True
+        self._unknown += (
+            plausible := disclosure.is_short(spelling) or bool(self._joining_mark(fold(spelling)))
+        )
+        return plausible and self._unknown <= limits.CATEGORIES
 
     def add_fallback(self, name: str | None) -> int | None:
         """It may be a category of its own, but one that is nearly another is a slip."""
@@ -129,14 +185,19 @@ class Names:
 
     def refuse_joined(self) -> None:
         for key, code in self._codes.items():
-            for mark in ",;#":
-                parts = [part for part in key.split(mark) if part]
-                if len(parts) > 1 and all(part in self._codes for part in parts):
-                    name = self.all[code]
-                    raise InputError(
-                        f'{name.file}, row {name.row}: the category is other categories joined by "{mark}". '
-                        f"If that is how topics are joined, give {setting('separator', mark)}."
-                    )
+            if mark := self._joining_mark(key):
+                name = self.all[code]
+                raise InputError(
+                    f'{name.file}, row {name.row}: the category is other categories joined by "{mark}". '
+                    f"If that is how topics are joined, give {setting('separator', mark)}."
+                )
+
+    def _joining_mark(self, key: str) -> str | None:
+        for mark in ",;#":
+            parts = [part for part in key.split(mark) if part]
+            if len(parts) > 1 and all(part in self._codes for part in parts):
+                return mark
+        return None
 
     def _end_of_chain(self, key: str) -> str | None:
         """A name may be renamed again. None if that goes round in a circle."""
@@ -151,11 +212,11 @@ class Names:
         renamed = predicted or not self._predictions_only
         return self._rename.get(fold(cell), tidy(cell)) if renamed else tidy(cell)
 
-    def _code(self, spelling: str, file: str, row: int) -> int:
+    def _code(self, spelling: str, file: str, row: int, *, limited: bool) -> int:
         if not (key := fold(spelling)):
             return NO_CATEGORY
         if key not in self._codes:
-            if len(self.all) == limits.CATEGORIES:
+            if limited and len(self.all) == limits.CATEGORIES:
                 raise InputError(
                     f"{file}, row {row}: there are over {limits.CATEGORIES:,} different categories, which is "
                     "the limit. Check that the category column holds categories, not texts or IDs."

@@ -63,7 +63,7 @@ def split(source: Source, folder: Path, settings: Settings, share: float, seed: 
             raise InputError(f"{table.name} is too small to split: no category has two verbatims.")
         _write(verbatims, tested, files, settings.separator)
 
-    categories, sides = Categories(names, None, [verbatims], []), (usable & ~tested, tested)
+    categories, sides = Categories(names, None, [verbatims], None), (usable & ~tested, tested)
     totals = (
         categories.totals(verbatims.pairs[side[verbatim_of(verbatims.pairs)]]).tolist() for side in sides
     )

@@ -116,7 +116,7 @@ class WideReader:
         return verdicts | {at: bool(verdict) for at, verdict in judged.items()}
 
     def _code(self, name: str) -> int:
-        return self.names.add(name, self.table.name, self.table.header_row, role="predictions")
+        return self.names.add(name, self.table.name, self.table.header_row, role="scores")
 
     def _refuse_repeats(self, known: dict[int, str]) -> None:
         by_name: dict[str, int] = {}

@@ -62,6 +62,8 @@ def _summary(sheets: Sheets, result: Result, words: Any) -> None:
         ("Seen in training", data.seen_in_training, "count"),
         ("Verbatims scored (n)", result.n, "count"),
         ("Missing predictions", data.missing_predictions, "count"),
+        ("Invalid answers", data.invalid_predictions, "count"),
+        ("Restyled answers", data.restyled_predictions, "count"),
         ("Predictions for other texts", data.unmatched_predictions, "count"),
     ]
     for file in result.files:
@@ -130,6 +132,9 @@ def _left_out(sheets: Sheets, examples: "Examples", words: Any) -> None:
 
 def _details(sheets: Sheets, result: Result) -> None:
     """The whole of each list that the PDF may shorten."""
+    if rows := result.data.disputed_rows:
+        note = template_exports("report/words.html").capped(len(rows), result.data.disputed)
+        sheets.table("Labellers disagree", [Column("Row", "plain")], ([row] for row in rows), note)
     if result.alarms:
         columns = [Column("Kind", "text"), Column("Name", "text", 36), Column("Against", "text")]
         columns += [Column("Predictions", "text", 30), Column("F1 then", "ratio"), Column("F1 now", "ratio")]

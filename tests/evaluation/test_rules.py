@@ -165,7 +165,7 @@ def test_text_that_strays_into_a_category_is_not_shown(score, etalon, prediction
         "4471"
         not in json.dumps(outcome.figures["categories"] + outcome.figures["confusion"]) + outcome.output
     )
-    assert any(name.startswith("unrecognised (row ") for name in outcome.counts)
+    assert any(name.startswith(("unrecognised (row ", "(invalid answers)")) for name in outcome.counts)
 
 
 def test_a_real_category_keeps_its_name_when_a_customer_writes_just_that(score):

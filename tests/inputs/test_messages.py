@@ -72,7 +72,6 @@ CASES = {
         "",
         ["LABEL_1", "[rename]"],
     ),
-    "free answers": (GOOD, table(row='"It says: {1}","{1}"'), "", ["[rename]"]),
     "answers under an odd name": (
         GOOD,
         table("CATEGORY,TEXT,v2", '{0},"{1}",Room'),
@@ -143,7 +142,7 @@ CASES = {
     "one column for both": (GOOD, None, "--predicted-column CATEGORY", ["no predictions"]),
     "records in cells": (
         GOOD,
-        table(row="\"[{{'label': 'Food', 'score': 0.1}}]\",\"{1}\""),
+        table(row="\"[{{'label': 'Food', 'score': 0.1}}, {{'label': 'Room', 'score': 0.9}}]\",\"{1}\""),
         "",
         ["row 2", "JSON"],
     ),
