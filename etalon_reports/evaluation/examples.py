@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from etalon_reports.arrays import Flags, Floats, Ints, category_of, look_up, pai
 from etalon_reports.evaluation.answers import Answers
 from etalon_reports.inputs.etalon import Etalon
 from etalon_reports.scoring.pairs import Pairs
+
+if TYPE_CHECKING:
+    from etalon_reports.evaluation.pipeline import Scored
 
 Reason = Literal["no_text", "unlabelled", "conflicting", "seen_in_training"]
 
@@ -43,6 +46,18 @@ class Examples:
     _pairs: Pairs
     _names: list[str]
     _multi_topic: bool
+
+    @staticmethod
+    def of(scored: "Scored") -> "Examples":
+        inputs, sheet = scored.inputs, scored.sheet
+        return Examples(
+            inputs.etalon,
+            scored.actual,
+            scored.answers,
+            sheet.pairs,
+            sheet.names,
+            inputs.settings.multi_topic,
+        )
 
     @property
     def mistake_count(self) -> int:

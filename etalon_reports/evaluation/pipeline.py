@@ -11,6 +11,7 @@ from etalon_reports.arrays import Flags, Ints, marked
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation import figures
 from etalon_reports.evaluation.answers import Answers, choose
+from etalon_reports.evaluation.corrections import corrections
 from etalon_reports.evaluation.examples import Examples
 from etalon_reports.evaluation.health import health, seen_in
 from etalon_reports.evaluation.loading import Inputs
@@ -89,8 +90,9 @@ def measure(scored: Scored, date: dt.date | None = None) -> tuple[Result, Exampl
         slices=slice_figures(scored.sheet.slices, pairs) or None,
         health=health(etalon, inputs.training, pairs, answers.pairs, categories) if inputs.training else None,
         series=None,
+        corrections=corrections(scored),
     )
-    return result, Examples(inputs.etalon, scored.actual, answers, pairs, names, settings.multi_topic)
+    return result, Examples.of(scored)
 
 
 def refuse_idle(settings: Settings, *, one_file: bool) -> None:

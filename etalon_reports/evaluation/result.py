@@ -10,6 +10,8 @@ from typing import Any, Literal
 
 import pydantic_core
 
+from etalon_reports.evaluation.corrections import Corrections
+
 FORMAT = 1
 # Goes up when the same inputs may give other figures or alarms. Each record says which rules made it.
 RULES = 2
@@ -335,6 +337,7 @@ class Result:
     series: SeriesFacts | None
     alarms: tuple[Alarm, ...] = ()  # the gravest first
     targets: tuple[Target, ...] | None = None
+    corrections: Corrections | None = None
 
     @property
     def incomplete(self) -> bool:
