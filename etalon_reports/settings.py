@@ -60,6 +60,7 @@ class _Strict(BaseModel):
 class CategorySettings(_Strict):
     """A table under [categories]. Each limit is a target."""
 
+    threshold: Annotated[float | None, Unsettable] = None
     min_recall: Limit = None
     min_precision: Limit = None
     min_f1: Limit = None
@@ -76,7 +77,9 @@ class Scoring(_Strict):
     empty: Literal["no-topic", "unlabelled"] | None = None
     beta: Annotated[float, Field(gt=0, le=100)] = 1.0
     high: Ratio = 0.7
+    target_precision: Annotated[Annotated[float, Field(gt=0, lt=1)] | None, Unsettable] = None
     slice: Name | None = None
+    group_column: Name | None = None
     match: Literal["text", "id", "row"] | None = None
     text_column: Name | None = None
     category_column: OneOrMore = None
@@ -112,7 +115,23 @@ class Settings(Scoring):
 
     def scoring(self) -> dict[str, Any]:
         """The settings that move figures, as JSON values."""
-        return self.model_dump(mode="json", include=set(Scoring.model_fields))
+        return scoring_of(self.model_dump(mode="json", include={*Scoring.model_fields, "categories"}))
+
+    @property
+    def own_thresholds(self) -> dict[str, float]:
+        return {name: own.threshold for name, own in self.categories.items() if own.threshold is not None}
+
+
+def scoring_of(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Of these settings, those that move figures. One that is not there has its default."""
+    thresholds = {name: own.get("threshold") for name, own in values.get("categories", {}).items()}
+    own = {name: threshold for name, threshold in thresholds.items() if threshold is not None}
+    return {name: values.get(name, default) for name, default in _SCORING_DEFAULTS} | {
+        "a category's threshold": own
+    }
+
+
+_SCORING_DEFAULTS = [(name, field.default) for name, field in Scoring.model_fields.items()]
 
 
 def make_settings(values: Mapping[str, Any], origin: str = "Settings") -> Settings:
@@ -139,7 +158,7 @@ def _explain(problem: Mapping[str, Any]) -> str:
         advice = f"Did you mean {close[0]}?" if close else f"Known: {', '.join(Settings.model_fields)}."
         return f"there is no setting called {name}. {advice}"
     cause = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
-    fraction = problem["type"] == "less_than_equal" and problem["ctx"]["le"] == 1
+    fraction = 1 in (problem.get("ctx", {}).get(bound) for bound in ("le", "lt"))
     return f"{name}: {cause}" + (" (write 80% as 0.8)." if fraction else ".")
 
 

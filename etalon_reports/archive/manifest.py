@@ -16,7 +16,7 @@ from etalon_reports.evaluation.assessment import (
     what_changed,
 )
 from etalon_reports.evaluation.result import Alarm, Earlier, Former, Gate, Interval, Result, Role, Verdict
-from etalon_reports.settings import Scoring
+from etalon_reports.settings import scoring_of
 
 MODELS = "archive/models"
 INPUTS = "archive/inputs"
@@ -175,7 +175,7 @@ class Record(Link):
 
     def scoring(self) -> dict[str, Any]:
         """The settings that moved its figures. One that is newer than the record reads as its default."""
-        return {name: self.settings.get(name, field.default) for name, field in Scoring.model_fields.items()}
+        return scoring_of(self.settings)
 
 
 class Approval(Link):

@@ -173,7 +173,7 @@ class Watcher:
         saved, folders = self._saved, [record.folder for record in records]
         done = folders.index(saved.categories_until) + 1 if saved.categories_until in folders else 0
         for record in records[done:]:
-            saved.categories |= {category.name for category in read_result(self.store, record).categories}
+            saved.categories |= read_result(self.store, record).named.keys()
             saved.categories_until, self._changed = record.folder, True
         return saved.categories
 

@@ -8,6 +8,7 @@ from random import Random
 
 PHRASES = tomllib.loads((files(__package__) / "phrases.toml").read_text(encoding="utf-8"))
 TOPICS: list[str] = list(PHRASES["topics"])
+MAIN_TOPICS: dict[str, str] = {topic: about["main"] for topic, about in PHRASES["topics"].items()}
 SENTIMENTS = ["Negative", "Neutral", "Positive"]
 CHANNELS = {"Web review": 5, "Email": 3, "Chat": 2}
 

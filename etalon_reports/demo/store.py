@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from random import Random
 
 from etalon_reports.demo.classifiers import Version, sentiment_scores, topic_scores
-from etalon_reports.demo.feedback import SENTIMENTS, TOPICS, Comment, comments
+from etalon_reports.demo.feedback import MAIN_TOPICS, SENTIMENTS, TOPICS, Comment, comments
 from etalon_reports.errors import InputError, SetupError, public_reason, public_url
 from etalon_reports.storage import open_url
 
@@ -34,6 +34,7 @@ title = "Shop feedback by sentiment (synthetic)"
 multi_topic = true
 threshold = 0.5
 categories_count = 3
+group_column = "MAIN_TOPIC"
 
 [categories.Returns]
 min_recall = 0.8
@@ -96,17 +97,22 @@ def _files(today: dt.date) -> Iterator[tuple[str, str]]:
     }
     for model, label in labellers.items():
         for path, part in (("etalons/feedback.csv", etalon), ("training/training.csv", training)):
-            rows = ([label(comment), comment.text, comment.channel] for comment in part)
-            yield f"models/{model}/{path}", _csv(["CATEGORY", "TEXT", "CHANNEL"], rows)
+            header, rows = ["CATEGORY", "TEXT", "CHANNEL"], [[label(c), c.text, c.channel] for c in part]
+            if model == "topics":
+                header.append("MAIN_TOPIC")
+                rows = [
+                    [*row, " | ".join(MAIN_TOPICS[topic] for topic in row[0].split(" | "))] for row in rows
+                ]
+            yield f"models/{model}/{path}", _csv(header, rows)
 
     for model, names, versions, classify in (
         ("sentiment", SENTIMENTS, SENTIMENT_VERSIONS, sentiment_scores),
         ("topics", TOPICS, TOPIC_VERSIONS, topic_scores),
     ):
         for version in versions:
-            rows = ([c.text, *(f"{score:.4f}" for score in classify(c, version).values())] for c in etalon)
+            scored = ([c.text, *(f"{score:.4f}" for score in classify(c, version).values())] for c in etalon)
             date = today - dt.timedelta(version.days_ago)
-            yield f"models/{model}/predictions/{model}-{date}.csv", _csv(["TEXT", *names], rows)
+            yield f"models/{model}/predictions/{model}-{date}.csv", _csv(["TEXT", *names], scored)
 
 
 def _csv(header: list[str], rows: Iterable[list[str]]) -> str:

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from etalon_reports.arrays import Flags, Ints, category_of, look_up, marked, pair, verbatim_of
+from etalon_reports.arrays import Flags, Floats, Ints, category_of, look_up, marked, pair, verbatim_of
 from etalon_reports.errors import InputError
 from etalon_reports.inputs.categories import Categories
 from etalon_reports.inputs.etalon import looks_multi_topic
+from etalon_reports.inputs.names import fold
 from etalon_reports.inputs.predictions import Predictions
 from etalon_reports.inputs.wide import Reach
 from etalon_reports.scoring.pairs import Pairs
-from etalon_reports.scoring.select import Ranked, rank, select
+from etalon_reports.scoring.select import Limits, Ranked, rank, select
 from etalon_reports.settings import DEFAULT_THRESHOLD, Settings
 from etalon_reports.spelling import setting
 
@@ -28,6 +29,7 @@ HIGHEST_COUNT = 5
 class Answers:
     predictions: Predictions
     threshold: float | None
+    own_thresholds: Floats | None  # for each category, NaN where the general one applies
     count: int | None
     ranked: Ranked
     pairs: Pairs  # over every labelled verbatim, those seen in training too
@@ -38,12 +40,19 @@ class Answers:
     def has_scores(self) -> bool:
         return self.predictions.scores is not None
 
+    def limits(self, general: float | None) -> Limits:
+        return _limits(general, self.own_thresholds)
+
 
 def reach(settings: Settings) -> Reach:
+    # Each category with a threshold of its own may drop out, and let the next one in.
+    own = settings.own_thresholds.values()
     if not settings.multi_topic:
-        return Reach(floor=np.inf, best=1)
-    floor = LOWEST_THRESHOLD if settings.threshold is None else min(settings.threshold, LOWEST_THRESHOLD)
-    return Reach(floor, best=max(settings.categories_count or 0, HIGHEST_COUNT))
+        return Reach(floor=min(own, default=np.inf), best=1 + len(own))
+    general = [] if settings.threshold is None else [settings.threshold]
+    floor = min([LOWEST_THRESHOLD, *general, *own])
+    count = settings.categories_count
+    return Reach(floor, best=max(count + len(own) if count else 0, HIGHEST_COUNT))
 
 
 def choose(
@@ -58,7 +67,8 @@ def choose(
     _refuse_unknown(ranked.pairs[ranked.rank == 0] if scored else ranked.pairs, predictions, categories)
     _refuse_copy(ranked, actual, labelled, predictions, len(categories))
     conflicting = 0 if scored or settings.multi_topic else _conflicts(ranked, predictions)
-    chosen = select(ranked, predictions.answered, threshold, count, categories.fallback)
+    own = _own_thresholds(predictions, categories, settings)
+    chosen = select(ranked, predictions.answered, _limits(threshold, own), count, categories.fallback)
     pairs = Pairs.join(actual, chosen, labelled, len(categories))
     if shift := _shift(chosen, actual, pairs, categories):
         log.warning(
@@ -66,7 +76,7 @@ def choose(
             "file counts from 0 and the other from 1, map the numbers in the [rename] table.",
             *(predictions.table.name, shift),
         )
-    return Answers(predictions, threshold, count, ranked, pairs, conflicting, shift)
+    return Answers(predictions, threshold, own, count, ranked, pairs, conflicting, shift)
 
 
 def _rule(predictions: Predictions, settings: Settings) -> tuple[float | None, int | None]:
@@ -91,6 +101,25 @@ def _rule(predictions: Predictions, settings: Settings) -> tuple[float | None, i
             )
         threshold = DEFAULT_THRESHOLD
     return threshold, count if settings.multi_topic else 1
+
+
+def _own_thresholds(predictions: Predictions, categories: Categories, settings: Settings) -> Floats | None:
+    given = {fold(name): threshold for name, threshold in settings.own_thresholds.items()}
+    own = np.array([given.get(fold(name), np.nan) for name in categories.shown] if given else [])
+    if np.isnan(own).all():
+        return None
+    name = predictions.table.name
+    if predictions.scores is None:
+        raise InputError(f"{name} has no scores, so a threshold under [categories] has nothing to work on.")
+    if predictions.probabilities and np.nanmax(own) > 1.001:
+        raise InputError(
+            f"{name} has scores from 0 to 1, and a threshold under [categories] is over 1. Write 50% as 0.5."
+        )
+    return own
+
+
+def _limits(general: float | None, own: Floats | None) -> Limits:
+    return general if own is None else np.where(np.isnan(own), -np.inf if general is None else general, own)
 
 
 def _refuse_unknown(choices: Ints, predictions: Predictions, categories: Categories) -> None:

@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args
 
 from pydantic_core import to_jsonable_python
 
-from etalon_reports.evaluation.result import Alarm, Former, Gate, Result, is_incomplete
+from etalon_reports.evaluation.result import Alarm, Former, Gate, Result, Traffic, is_incomplete
 
 Status = Literal["failed", "failed gate", "incomplete", "worse", "stale", "waiting", "OK", "retired"]
 WORST_FIRST: tuple[Status, ...] = get_args(Status)
@@ -74,6 +74,12 @@ def find_problems(
 def what_changed(changed: Sequence[str], former: Former | None) -> Message | None:
     """For an evaluation that follows a change of etalon, training file or settings."""
     return Message.of("changed", changed=changed, former=former) if former else None
+
+
+def unlike_etalon(traffic: Traffic | None) -> Message | None:
+    return (
+        Message.of("unlike_etalon", share=traffic.low_scores) if traffic and traffic.unlike_etalon else None
+    )
 
 
 def status_of(problems: Iterable[Problem]) -> Status:

@@ -1,5 +1,7 @@
 """Pairs in, the Result's figures out: the summary, the category table and the confusion."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from etalon_reports.arrays import Ints
@@ -28,47 +30,47 @@ def summary(pairs: Pairs, beta: float) -> Summary:
     )
 
 
-def category_table(pairs: Pairs, names: list[str], settings: Settings) -> tuple[Category, ...]:
+def category_table(
+    pairs: Pairs, names: list[str], settings: Settings, groups: Sequence[str] = ()
+) -> tuple[Category, ...]:
+    """`groups` has each category's main topic, if there are any."""
     counts = pairs.counts
-    columns = (
-        *(
-            counts.tp,
-            counts.fp,
-            counts.fn,
-            counts.precision,
-            counts.recall,
-            counts.f1,
-            counts.f_beta(settings.beta),
-        ),
-        *(wilson(counts.precision, counts.said), wilson(counts.recall, counts.total), f1_intervals(counts)),
+    precision, recall, f1, f_beta = (
+        figure.tolist()
+        for figure in (counts.precision, counts.recall, counts.f1, counts.f_beta(settings.beta))
     )
+    precision_ends = wilson(counts.precision, counts.said).tolist()
+    recall_ends, f1_ends = wilson(counts.recall, counts.total).tolist(), f1_intervals(counts).tolist()
 
     def level(ratio: float, defined: int) -> str:
         return "high" if defined and ratio >= settings.high else "low"
 
-    return tuple(
-        Category(
-            name=name,
-            total=tp + fn,
-            percent=(tp + fn) / pairs.n,
+    def row(at: int) -> Category:
+        tp, fp, fn = int(counts.tp[at]), int(counts.fp[at]), int(counts.fn[at])
+        total, said = tp + fn, tp + fp
+        return Category(
+            name=names[at],
+            total=total,
+            percent=total / pairs.n,
             tp=tp,
             tn=pairs.n - tp - fp - fn,
             fp=fp,
             fn=fn,
-            precision=precision if tp + fp else None,
-            recall=recall if tp + fn else None,
-            f1=f1,
-            f_beta=f_beta,
-            quadrant=f"{level(recall, 1)}_recall_{level(precision, tp + fp)}_precision" if tp + fn else None,
-            precision_interval=tuple(around_precision) if tp + fp else None,
-            recall_interval=tuple(around_recall) if tp + fn else None,
-            f1_interval=tuple(around_f1),
+            precision=precision[at] if said else None,
+            recall=recall[at] if total else None,
+            f1=f1[at],
+            f_beta=f_beta[at],
+            quadrant=f"{level(recall[at], total)}_recall_{level(precision[at], said)}_precision"
+            if total
+            else None,
+            precision_interval=tuple(precision_ends[at]) if said else None,
+            recall_interval=tuple(recall_ends[at]) if total else None,
+            f1_interval=tuple(f1_ends[at]),
+            count_bias=said / total - 1 if total else None,
+            group=groups[at] if groups else None,
         )
-        for name, tp, fp, fn, precision, recall, f1, f_beta, around_precision, around_recall, around_f1 in zip(
-            names, *(column.tolist() for column in columns), strict=True
-        )
-        if tp + fp + fn
-    )
+
+    return tuple(map(row, np.flatnonzero(counts.used).tolist()))
 
 
 def confusion(pairs: Pairs, mixups: Mixups, names: list[str]) -> tuple[Cell, ...]:

@@ -54,7 +54,7 @@ def _find(name: str, known: Collection[str]) -> str | None:
 
 
 def _targets(result: Result, settings: Settings) -> Iterator[Target]:
-    categories = {category.name: category for category in result.categories}
+    categories = result.named
     for name, own in settings.categories.items():
         category = categories.get(_find(name, categories) or "")
         for measure in get_args(Measure):

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.answers import reach
 from etalon_reports.evaluation.result import File, Role
+from etalon_reports.inputs import main_topics
 from etalon_reports.inputs.coverage import refuse_garbled_names
 from etalon_reports.inputs.etalon import Etalon, check_etalon
 from etalon_reports.inputs.forms import open_table
@@ -32,6 +33,7 @@ class Loaded:
     tables: dict[Role, Table]
     names: Names  # the category names met in all of them
     etalon: Etalon
+    main_topics: dict[str, str]  # from a column of their own, by each category's folded name
     training: Verbatims | None = None
 
 
@@ -49,10 +51,11 @@ def load_etalon(source: Source, settings: Settings, *, side_by_side: bool = Fals
     names = Names(
         settings.rename, [*settings.categories, *listed(settings.fallback), *listed(settings.extra_category)]
     )
-    with _opened(source, "etalon", settings) as (table, describe):
+    with opened(source, "etalon", settings) as (table, describe):
         verbatims = read_verbatims(table, names, settings, by_row=side_by_side or settings.match == "row")
         etalon = check_etalon(verbatims, settings)
-        yield Loaded(settings, {"etalon": describe()}, {"etalon": table}, names, etalon)
+        topics = main_topics.from_column(verbatims, names, settings) if settings.group_column else {}
+        yield Loaded(settings, {"etalon": describe()}, {"etalon": table}, names, etalon, topics)
 
 
 def load_training(loaded: Loaded, source: Source) -> Loaded:
@@ -61,7 +64,7 @@ def load_training(loaded: Loaded, source: Source) -> Loaded:
             f"{loaded.files['etalon'].name} has no text to look for in a training file. Leave that out."
         )
     names = deepcopy(loaded.names)
-    with _opened(source, "training", loaded.settings) as (table, describe):
+    with opened(source, "training", loaded.settings) as (table, describe):
         training = read_verbatims(table, names, loaded.settings, role="training")
         files, tables = {**loaded.files, "training": describe()}, {**loaded.tables, "training": table}
     return replace(loaded, files=files, tables=tables, names=names, training=training)
@@ -74,7 +77,7 @@ def load_predictions(loaded: Loaded, source: Source | None) -> Inputs:
     if source is None:
         predictions = read_predictions(verbatims.table, verbatims, names, settings, reach(settings))
     else:
-        with _opened(source, "predictions", settings) as (table, describe):
+        with opened(source, "predictions", settings) as (table, describe):
             predictions = read_predictions(table, verbatims, names, settings, reach(settings))
             files["predictions"], tables["predictions"] = describe(), table
     if settings.multi_topic:
@@ -88,6 +91,7 @@ def load_predictions(loaded: Loaded, source: Source | None) -> Inputs:
         tables,
         names,
         loaded.etalon,
+        loaded.main_topics,
         loaded.training,
         predictions=predictions,
         fallback=fallback,
@@ -95,7 +99,7 @@ def load_predictions(loaded: Loaded, source: Source | None) -> Inputs:
 
 
 @contextmanager
-def _opened(source: Source, role: Role, settings: Settings) -> Iterator[tuple[Table, Callable[[], File]]]:
+def opened(source: Source, role: Role, settings: Settings) -> Iterator[tuple[Table, Callable[[], File]]]:
     """The table, and a function that waits for its hash, which is worked out beside the reading."""
     log.info("Reading %s", source.name)
     with open_table(source, settings) as (table, path), ThreadPoolExecutor(1) as hashing:

@@ -10,6 +10,7 @@ from etalon_reports.evaluation.loading import Loaded, load_etalon, load_predicti
 from etalon_reports.evaluation.pipeline import Scored, measure, refuse_idle, score
 from etalon_reports.evaluation.references import Reference, References
 from etalon_reports.evaluation.result import Earlier, Result
+from etalon_reports.evaluation.traffic import with_traffic
 from etalon_reports.inputs.columns import refuse_unused_options
 from etalon_reports.inputs.source import Source
 from etalon_reports.settings import Settings
@@ -22,6 +23,7 @@ def evaluate_files(
     predictions: Source | None = None,
     training: Source | None = None,
     baseline: Source | None = None,
+    traffic: Source | None = None,
 ) -> tuple[Result, Examples]:
     if settings.fail_if_worse and not baseline:
         raise InputError(
@@ -36,9 +38,15 @@ def evaluate_files(
         old = _score_baseline(loaded, baseline) if baseline else None
         tables = [*inputs.tables.values(), *([old.inputs.predictions.table] if old else [])]
         refuse_unused_options(tables, settings)
-    for name, meant in unknown_categories(settings.categories, scored.sheet.names):
-        raise InputError(f'[categories."{name}"] names no category of these files. Did you mean {meant}?')
+    if settings.target_precision and not scored.answers.has_scores:
+        raise InputError(
+            f"{setting('target_precision')} needs scores, and the predictions have none. Add a SCORE column."
+        )
     result, examples = measure(scored)
+    for name, meant in unknown_categories(settings.categories, {*scored.sheet.names, *result.named}):
+        raise InputError(f'[categories."{name}"] names no category of these files. Did you mean {meant}?')
+    if traffic:
+        result, _ = with_traffic(result, scored, traffic)
     references = References()
     if old:
         file = replace(old.inputs.files["predictions"], role="baseline")

@@ -3,6 +3,7 @@
 import datetime as dt
 import logging
 from dataclasses import dataclass
+from functools import cached_property
 from typing import get_args
 
 import numpy as np
@@ -13,6 +14,8 @@ from etalon_reports.evaluation import figures
 from etalon_reports.evaluation.answers import Answers, choose
 from etalon_reports.evaluation.corrections import corrections
 from etalon_reports.evaluation.examples import Examples
+from etalon_reports.evaluation.groups import Grouping, group_figures, grouping
+from etalon_reports.evaluation.handoff import handoff
 from etalon_reports.evaluation.health import health, seen_in
 from etalon_reports.evaluation.loading import Inputs
 from etalon_reports.evaluation.result import FORMAT, Applied, Data, Intervals, Merge, Result, Role
@@ -41,6 +44,12 @@ class Scored:
     answers: Answers
     sheet: AnswerSheet
 
+    @cached_property
+    def groups(self) -> Grouping | None:
+        return grouping(
+            self.sheet.names, self.sheet.pairs, self.inputs.main_topics, self.inputs.etalon.verbatims
+        )
+
 
 def score(inputs: Inputs, least_coverage: float) -> Scored:
     """Each verbatim's answers beside its labels, which is all that a comparison needs."""
@@ -67,7 +76,8 @@ def measure(scored: Scored, date: dt.date | None = None) -> tuple[Result, Exampl
     inputs, answers, categories = scored.inputs, scored.answers, scored.categories
     etalon, settings = inputs.etalon.verbatims, inputs.settings
     names, pairs = scored.sheet.names, scored.sheet.pairs
-    confused = mixups(pairs)
+    confused, groups = mixups(pairs), scored.groups
+    main_topics = [groups.names[at] for at in groups.of_category] if groups else ()
     result = Result(
         format=FORMAT,
         version=__version__,
@@ -79,7 +89,7 @@ def measure(scored: Scored, date: dt.date | None = None) -> tuple[Result, Exampl
         n=pairs.n,
         summary=figures.summary(pairs, settings.beta),
         intervals=Intervals(weighted_f1_interval(pairs)),
-        categories=figures.category_table(pairs, names, settings),
+        categories=figures.category_table(pairs, names, settings, main_topics),
         confusion=None if settings.multi_topic else figures.confusion(pairs, confused, names),
         mixups=figures.commonest(confused, names) if settings.multi_topic else None,
         data=_data(inputs, answers, pairs, categories),
@@ -90,6 +100,8 @@ def measure(scored: Scored, date: dt.date | None = None) -> tuple[Result, Exampl
         slices=slice_figures(scored.sheet.slices, pairs) or None,
         health=health(etalon, inputs.training, pairs, answers.pairs, categories) if inputs.training else None,
         series=None,
+        groups=group_figures(groups, pairs, settings) if groups else None,
+        handoff=handoff(answers, pairs, names, settings),
         corrections=corrections(scored),
     )
     return result, Examples.of(scored)
@@ -133,6 +145,7 @@ def _applied(answers: Answers, settings: Settings, renamed: dict[str, str]) -> A
         threshold=answers.threshold,
         categories_count=answers.count,
         rename=renamed,
+        category_thresholds=None if answers.own_thresholds is None else settings.own_thresholds,
         match=answers.predictions.matcher.method,
         **settings.model_dump(
             include={

@@ -19,10 +19,12 @@ RULES = 2
 ENOUGH_EXAMPLES = 10
 # With a larger share of predictions missing, an evaluation is incomplete.
 MOST_MISSING = 0.01
+# A count that is off by this share of itself is worth a word.
+LARGE_BIAS = 0.1
 
 Interval = tuple[float, float]
 Verdict = Literal["better", "worse", "no_clear_change"]
-Role = Literal["etalon", "predictions", "training", "baseline", "baseline_training"]
+Role = Literal["etalon", "predictions", "training", "baseline", "baseline_training", "traffic"]
 Change = Literal["predictions", "etalon", "training", "settings"]
 Kind = Literal["overall", "category", "slice"]
 Measure = Literal["recall", "precision", "f1"]
@@ -51,6 +53,7 @@ class Applied:
     min_coverage: float
     slice: str | None
     rename: dict[str, str]
+    category_thresholds: dict[str, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,14 @@ class Category:
     precision_interval: Interval | None
     recall_interval: Interval | None
     f1_interval: Interval
+    count_bias: float | None = None  # −0.3: the model counts 30% too few. None when Total is 0
+    group: str | None = None  # its main topic
+
+    @property
+    def miscounted(self) -> bool:
+        """Whether its count bias is large, and more than chance explains (McNemar's test)."""
+        large = not self.too_few and abs(self.count_bias or 0) >= LARGE_BIAS
+        return large and (self.fp - self.fn) ** 2 > 3.84 * (self.fp + self.fn)
 
     @property
     def too_few(self) -> bool:
@@ -279,6 +290,69 @@ class Health:
 
 
 @dataclass(frozen=True)
+class Groups:
+    """The figures of the main topics."""
+
+    summary: Summary
+    categories: tuple[Category, ...]
+    right_group_wrong_category: int  # verbatims with a mistake, but with the right main topics
+    wrong: int  # all verbatims with a mistake
+
+
+@dataclass(frozen=True)
+class Automation:
+    threshold: float | None
+    automated: float  # the share of verbatims that get an answer; the rest are handed off
+    precision: float | None  # of those answers
+
+
+@dataclass(frozen=True)
+class CategoryThreshold:
+    name: str
+    threshold: float | None  # None, like the figures, where none holds
+    precision: float | None
+    recall: float | None
+
+
+@dataclass(frozen=True)
+class Handoff:
+    """The lowest threshold that holds the precision target, and what it gives. None where there is none."""
+
+    target: float
+    threshold: float | None
+    automated: float | None
+    precision: float | None
+    in_use: Automation
+    curve: tuple[Automation, ...] = ()
+    more_needed: int | None = None  # verbatims that the etalon lacks to prove a threshold
+    categories: tuple[CategoryThreshold, ...] | None = None  # in multi-topic, in place of `threshold`
+
+
+@dataclass(frozen=True)
+class Share:
+    name: str
+    count: int
+    counted: float
+    corrected: float | None  # None with too few true positives, or in traffic that is unlike the etalon
+    interval: Interval | None
+
+    @property
+    def advice(self) -> Literal["holds", "correct", "unknown"]:
+        if self.interval is None:
+            return "unknown"
+        return "holds" if self.interval[0] - 1e-9 <= self.counted <= self.interval[1] + 1e-9 else "correct"
+
+
+@dataclass(frozen=True)
+class Traffic:
+    n: int
+    unlike_etalon: bool
+    low_scores: float | None  # the share of its top scores under the etalon's tenth percentile
+    shares: tuple[Share, ...]  # the largest first
+    groups: tuple[Share, ...] | None
+
+
+@dataclass(frozen=True)
 class TrendPoint:
     date: dt.date
     weighted_f1: float
@@ -338,6 +412,16 @@ class Result:
     alarms: tuple[Alarm, ...] = ()  # the gravest first
     targets: tuple[Target, ...] | None = None
     corrections: Corrections | None = None
+    groups: Groups | None = None
+    handoff: Handoff | None = None
+    traffic: Traffic | None = None
+
+    @property
+    def named(self) -> dict[str, Category]:
+        """All that a target can name. A main topic comes before a category of the same name."""
+        return {
+            each.name: each for each in (*self.categories, *(self.groups.categories if self.groups else ()))
+        }
 
     @property
     def incomplete(self) -> bool:

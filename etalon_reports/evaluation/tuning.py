@@ -13,7 +13,9 @@ _STEPS = [step / 20 for step in range(1, 20)]
 
 
 def tuning(answers: Answers, pairs: Pairs, fallback: int | None, settings: Settings) -> Tuning | None:
-    if not answers.has_scores or not answers.ranked.pairs.size:
+    # With a precision target, a setting that is best for F1 would be bad advice.
+    chosen_otherwise = settings.target_precision is not None or answers.own_thresholds is not None
+    if chosen_otherwise or not answers.has_scores or not answers.ranked.pairs.size:
         return None
     etalon = answers.predictions.matcher.etalon
     top = answers.ranked.top_scores(etalon.size)

@@ -76,6 +76,12 @@ def read_labels(
     return Labels(cell, np.array(codes, np.int64)[item_index[at]])
 
 
+def split_items(cell: str, table: Table, settings: Settings) -> list[str]:
+    """The names in one cell."""
+    cell = _unlist(pa.array([cell]), np.array([table.header_row]), table, settings.multi_topic)[0].as_py()
+    return [item for item in cell.replace(settings.separator, ITEM).split(ITEM) if item.strip()]
+
+
 def failed_cells(cells: pa.Array) -> Flags:
     """The cells whose value could not be had."""
     return flags(pc.is_in(cells, pa.array(_FAILURES)))

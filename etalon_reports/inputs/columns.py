@@ -85,6 +85,7 @@ class Columns:
 
     def _free(self, role: Role) -> dict[int, str]:
         taken = {at for other in ROLES if other != role for at in self.chosen(other)}
+        taken.update(places(self.table.columns, listed(self.settings.group_column)))
         return {at: name for at, name in enumerate(self.table.columns) if at not in taken}
 
     def _nested(self, columns: dict[int, str], role: Role) -> list[int]:

@@ -35,8 +35,8 @@ class Value:
 
 
 def is_wordy(name: str) -> bool:
-    """Four words or more."""
-    return len(_WORD.findall(name[:500])) >= 4
+    """Four words or more. In "Main topic > Category", each level counts alone."""
+    return any(len(_WORD.findall(level)) >= 4 for level in name[:500].split(" > ", 1))
 
 
 def is_short(name: str) -> bool:

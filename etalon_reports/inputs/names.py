@@ -109,6 +109,10 @@ class Names:
             return plain
         return self._sure_names().get(plain.replace("_", ""))
 
+    def key_of(self, label: str) -> str:
+        """The folded name that a label of the etalon has in the report."""
+        return fold(self._spelling(label, predicted=False))
+
     def is_set(self, name: str) -> bool:
         """Do the settings name this category?"""
         return fold(name) in self._set

@@ -54,7 +54,7 @@ def read_predictions(
     answered = np.zeros(etalon.size, bool)
     answered[matcher.answered_by_position()] = True
     parts: list[tuple[Ints, Floats]] = []
-    score_fault, has_failures = None, False
+    fault, has_failures = None, False
     for batch in table:
         verbatim = matcher.locate(batch)
         if label is not None:
@@ -69,9 +69,9 @@ def read_predictions(
         if reader:
             reader.add(batch, verbatim)
         for at, score in shape.labels.items():
-            cell, category, scores = _read_answers(batch, at, score, columns, names)
+            cell, category, scores = read_answers(batch, at, score, columns, names)
             parts.append((pair(verbatim[cell], category), scores))
-            score_fault = score_fault or _score_fault(batch.rows[cell], scores, score, columns)
+            fault = fault or score_fault(batch.rows[cell], scores, score, columns)
     if reader:
         parts = list(reader.finish())
 
@@ -83,9 +83,9 @@ def read_predictions(
             "Check what wrote it; a workbook gets its values when a spreadsheet program saves it."
         )
     scored = bool(reader) or any(score is not None for score in shape.labels.values())
-    if score_fault:
+    if fault:
         if scored and _needs_scores(pairs, scores, settings):
-            raise score_fault
+            raise fault
         scored = False
     return Predictions(
         table=table,
@@ -111,7 +111,7 @@ def _needs_scores(pairs: Ints, scores: Floats, settings: Settings) -> bool:
     return not run_starts(verbatim_of(sorted_unique(pairs))).all()
 
 
-def _score_fault(rows: Ints, scores: Floats, score: int | None, columns: Columns) -> InputError | None:
+def score_fault(rows: Ints, scores: Floats, score: int | None, columns: Columns) -> InputError | None:
     if score is not None and (words := np.isposinf(scores)).any():
         problem = f"the score under {columns.shown(score)} is not a number, or not one for each category. Correct it."
         return columns.table.error(rows[words][0], problem)
@@ -141,7 +141,7 @@ def _other_category(reader: wide.WideReader, names: Names, settings: Settings) -
     return others[0] if needs_fallback else None
 
 
-def _read_answers(
+def read_answers(
     batch: Batch, label: int, score: int | None, columns: Columns, names: Names
 ) -> tuple[Ints, Ints, Floats]:
     """For each category named: its row in the batch, its code, and its score (NaN for none, inf for a word)."""

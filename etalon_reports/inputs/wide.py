@@ -28,7 +28,8 @@ class Reach:
 class WideReader:
     """Turns rows of scores into (verbatim, category) pairs, without those that nothing could select."""
 
-    def __init__(self, shape: Shape, etalon: Verbatims, names: Names, reach: Reach) -> None:
+    def __init__(self, shape: Shape, etalon: Verbatims | None, names: Names, reach: Reach) -> None:
+        """With no `etalon`, the texts have no labels."""
         self.shape, self.columns, self.table = shape, shape.columns, shape.columns.table
         self.names, self.reach, known = names, reach, shape.known
         codes = {at: self._code(name) for at, name in known.items()}
@@ -38,8 +39,9 @@ class WideReader:
         # A label's own score is kept too: it says how likely the label is to be wrong.
         column_of = np.full(len(names), -1)
         column_of[self.codes] = np.arange(self.codes.size)
-        self.label_column = np.full(etalon.size, -1)
-        self.label_column[verbatim_of(etalon.pairs)] = column_of[category_of(etalon.pairs)]
+        self.label_column = np.full(etalon.size if etalon else 0, -1)
+        if etalon:
+            self.label_column[verbatim_of(etalon.pairs)] = column_of[category_of(etalon.pairs)]
         # Whether the unsure ones are categories is known only once all their values have been seen.
         self.others: dict[int, list[Floats]] = {at: [] for at in sorted({*shape.extra, *shape.unsure})}
         self.totals: list[Floats] = []
@@ -149,6 +151,7 @@ class WideReader:
             best = left.argmax(axis=1)
             wanted[rows, best] = True
             left[rows, best] = -np.inf
-        labelled = np.flatnonzero(self.label_column[verbatim] >= 0)
-        wanted[labelled, self.label_column[verbatim[labelled]]] = True
+        if self.label_column.size:
+            labelled = np.flatnonzero(self.label_column[verbatim] >= 0)
+            wanted[labelled, self.label_column[verbatim[labelled]]] = True
         return wanted & ~np.isnan(scores)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from etalon_reports.evaluation.result import Category, Result, TrendPoint
+from etalon_reports.evaluation.result import Category, Result, Share, TrendPoint
 from etalon_reports.report.standings import standing
 
 Point = tuple[float, float]
@@ -135,3 +135,8 @@ def trend_chart(points: Sequence[TrendPoint], width: float, height: float) -> Tr
     step = max(1, math.ceil((len(points) - 1) * 38 / (width - 36)))
     labelled = list(range(len(points) - 1, -1, -step))
     return Trend(spots, polyline(spots), polyline(upper + lower[::-1]), labelled)
+
+
+def share_scale(shares: Sequence[Share]) -> Scale:
+    """From 0 to the furthest that any share reaches, in percent of a bar's width."""
+    return Scale(0, max(max(share.counted, *(share.interval or [0])) for share in shares), 0, 98)

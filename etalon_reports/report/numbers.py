@@ -56,6 +56,17 @@ def change(difference: float | None) -> str:
     return text if text == "0.0" else ("+" if difference > 0 else "−") + text
 
 
+def whole_percent(ratio: float) -> str:
+    return f"{ratio * 100:,.0f}%"
+
+
+def signed_percent(ratio: float | None) -> str:
+    if ratio is None:
+        return NONE
+    text = whole_percent(abs(ratio))
+    return text if text == "0%" else ("+" if ratio > 0 else "−") + text
+
+
 def thousands(number: int) -> str:
     return f"{number:,}"
 
@@ -77,6 +88,6 @@ FILTERS: dict[str, Callable[..., str]] = {
     function.__name__: function
     for function in (
         *(points, percent, percent_beside, set_percent, interval, threshold, change),
-        *(thousands, plural, long_date, short_date),
+        *(whole_percent, signed_percent, thousands, plural, long_date, short_date),
     )
 }

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
-from etalon_reports.evaluation.assessment import Problem, assess, status_of, what_changed
+from etalon_reports.evaluation.assessment import Problem, assess, status_of, unlike_etalon, what_changed
 from etalon_reports.evaluation.result import ENOUGH_EXAMPLES, Result
-from etalon_reports.report import charts, confusion, standings, tuning
+from etalon_reports.report import charts, confusion, handoff, standings, tuning
 from etalon_reports.report.names import labels
 from etalon_reports.report.templating import render_template
 from etalon_reports.report.verbatims import verbatims_json
@@ -40,12 +40,18 @@ def headline(result: Result) -> str:
     return Markup(render_template("report/verdict.html", **_basics(result))).striptags()
 
 
+def handoff_advice(result: Result) -> str:
+    """Page 1's advice on the precision target, as one line of plain text."""
+    return Markup(render_template("report/handoff_advice.html", result=result)).striptags()
+
+
 def _basics(result: Result) -> dict[str, Any]:
     names = [category.name for category in result.categories]
     problems, facts = assess(result), result.series
     return {
         "result": result,
         "problems": problems,
+        "unlike_etalon": unlike_etalon(result.traffic),
         "most_problems": _MOST_PROBLEMS,
         "status": status_of(problems),
         "tone": _tone(result, problems),
@@ -59,7 +65,7 @@ def _basics(result: Result) -> dict[str, Any]:
 def _tone(result: Result, problems: tuple[Problem, ...]) -> str:
     if any(problem.status != "incomplete" for problem in problems):
         return "bad"
-    if problems or result.findings.perfect:
+    if problems or result.findings.perfect or unlike_etalon(result.traffic):
         return "wary"
     return "good" if result.comparison and result.comparison.verdict == "better" else "plain"
 
@@ -70,6 +76,10 @@ def _sections(result: Result) -> dict[str, Any]:
         "category": {category.name: category for category in result.categories},
         "index": {category.name: i for i, category in enumerate(result.categories)},
         "targets": sorted(result.targets or (), key=lambda target: (target.met is not False, target.proven)),
+        "miscounted": sorted((c for c in result.categories if c.miscounted), key=lambda c: -abs(c.fp - c.fn)),
+        "automation": handoff.automation_chart(result),
+        "threshold_lines": handoff.threshold_lines(result),
+        "share_scale": charts.share_scale,
         "changes": standings.changes(result),
         "standing": standings.standing,
         "table": standings.category_table(result),

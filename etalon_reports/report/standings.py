@@ -1,5 +1,6 @@
 """Where each category stands, and the order and measures of the category table."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from etalon_reports.evaluation.result import Category, CategoryChange, Result
@@ -25,7 +26,11 @@ def standing(category: Category) -> str:
 
 
 def worst_first(result: Result) -> list[Category]:
-    return sorted(result.categories, key=lambda c: (c.total == 0, c.too_few, c.f1, -c.total))
+    return sorted(result.categories, key=_weakness)
+
+
+def _weakness(category: Category) -> tuple[bool, bool, float, int]:
+    return category.total == 0, category.too_few, category.f1, -category.total
 
 
 def by_standing(result: Result) -> dict[str, list[Category]]:
@@ -41,7 +46,7 @@ def changes(result: Result) -> dict[str, CategoryChange]:
 
 @dataclass(frozen=True)
 class CategoryTable:
-    rows: list[Category]
+    rows: list[tuple[Category, bool]]  # True for a main topic's subtotal
     widths: dict[str, float]  # of every column but the name, in em
     font_size: float
 
@@ -50,13 +55,18 @@ def category_table(result: Result) -> CategoryTable:
     """Columns are measured here because a table of fixed layout is drawn several times as fast."""
 
     def counts(field: str) -> float:
-        return len(thousands(max(getattr(c, field) for c in result.categories))) * 0.62 + 1
+        return (
+            len(thousands(max(getattr(c, field) for c in (*result.categories, *result.named.values()))))
+            * 0.62
+            + 1
+        )
 
     widths = {"Total": max(counts("total"), 3.3), "Percent": 4.7}
     widths |= {field.upper(): max(counts(field), 2.4) for field in ("tp", "tn", "fp", "fn")}
     widths |= {"Precision": 5.4, "Recall": 4.3, "F1": 4.3, "95% interval": 6.8}
     if result.settings.beta != 1:
         widths[f"F{result.settings.beta:g}"] = 4.3
+    widths["Count"] = 4.2
     widths["Quadrant"] = 8.6
     longest = max(7, *(width(category.name[:60]) for category in result.categories))
     figures = sum(widths.values())
@@ -65,4 +75,16 @@ def category_table(result: Result) -> CategoryTable:
     font_size = min(0.92, comfortable, PAGE_WIDTH / (figures + min(longest + 1, 14)))
     spare = min(max(PAGE_WIDTH / font_size - figures - longest - 2, 0) / len(widths), 1.2)
     widths = {title: narrowest + spare for title, narrowest in widths.items()}
-    return CategoryTable(worst_first(result), widths, round(font_size, 3))
+    return CategoryTable(_rows(result), widths, round(font_size, 3))
+
+
+def _rows(result: Result) -> list[tuple[Category, bool]]:
+    if not result.groups:
+        return [(category, False) for category in worst_first(result)]
+    members = defaultdict(list)
+    for category in worst_first(result):
+        members[category.group].append(category)
+    rows = []
+    for main in sorted(result.groups.categories, key=_weakness):
+        rows += [(main, True), *((category, False) for category in members[main.name])]
+    return rows

@@ -5,9 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from etalon_reports.arrays import Flags, Floats, Ints, marked, pair, run_starts, runs, verbatim_of
+from etalon_reports.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    category_of,
+    marked,
+    pair,
+    run_starts,
+    runs,
+    verbatim_of,
+)
 
 Places = NDArray[np.int16]
+Limits = float | Floats | None  # one threshold for all, or one for each category
 
 
 @dataclass(frozen=True)
@@ -18,6 +29,7 @@ class Ranked:
     score: Floats
     rank: Places  # from 0 within a verbatim; `depth` stands for anything further down
     depth: int
+    rows: Ints | None  # how often each was named, which settles ties
 
     def top_scores(self, size: int) -> Floats:
         """Each verbatim's best score, or -inf."""
@@ -38,7 +50,7 @@ def rank(pairs: Ints, scores: Floats | None, depth: int, *, count_rows: bool = T
         starts, repeats = runs(pairs)
         rows = repeats if count_rows else None
         pairs, score = pairs[starts], np.maximum.reduceat(score, starts)
-    return Ranked(pairs, score, _places(verbatim_of(pairs), score, rows, depth), depth)
+    return Ranked(pairs, score, _places(verbatim_of(pairs), score, rows, depth), depth, rows)
 
 
 def _places(verbatim: Ints, score: Floats, rows: Ints | None, depth: int) -> Places:
@@ -62,15 +74,23 @@ def _is_highest(values: Floats | Ints, starts: Ints, lengths: Ints) -> Flags:
     return values == np.repeat(np.fmax.reduceat(values, starts), lengths)
 
 
+def kept(ranked: Ranked, threshold: Limits, count: int | None) -> Flags:
+    """For each of the ranked: does it reach its threshold, and is it then among the best `count`?"""
+    passes, place = np.ones(ranked.pairs.size, bool), ranked.rank
+    if isinstance(threshold, np.ndarray):
+        passes = ranked.score >= threshold[category_of(ranked.pairs)]
+        if count is not None and passes.any():  # a lower score may pass where a higher one does not
+            rows, place = None if ranked.rows is None else ranked.rows[passes], place.copy()
+            place[passes] = _places(verbatim_of(ranked.pairs[passes]), ranked.score[passes], rows, count)
+    elif threshold is not None:
+        passes = ranked.score >= threshold
+    return passes if count is None else passes & (place < count)
+
+
 def select(
-    ranked: Ranked, answered: Flags, threshold: float | None, count: int | None, fallback: int | None
+    ranked: Ranked, answered: Flags, threshold: Limits, count: int | None, fallback: int | None
 ) -> Ints:
-    kept = np.ones(ranked.pairs.size, bool)
-    if threshold is not None:
-        kept &= ranked.score >= threshold
-    if count is not None:
-        kept &= ranked.rank < count
-    chosen = ranked.pairs[kept]
+    chosen = ranked.pairs[kept(ranked, threshold, count)]
     if fallback is None:
         return chosen
     with_nothing = answered & ~marked(verbatim_of(chosen), answered.size)

@@ -1,7 +1,8 @@
 // Sorting, filtering, and the verbatims behind a category or a cell. The page is whole without it.
 "use strict";
 const table = document.getElementById("category-table");
-const rows = [...table.tBodies[0].rows];
+const grouped = [...table.tBodies[0].rows];
+const rows = grouped.filter((row) => !row.matches(".main"));
 const dialog = document.getElementById("verbatims");
 const headings = [...table.tHead.rows[0].cells];
 const rowOf = new Map(rows.map((row) => [Number(row.cells[0].dataset.category), row]));
@@ -9,7 +10,7 @@ const rowOf = new Map(rows.map((row) => [Number(row.cells[0].dataset.category), 
 const say = (key, values = {}) => dialog.dataset[key].replace(/\{(\w+)\}/g, (_, name) => values[name]);
 const nameOf = (category) => `\u2068${rowOf.get(category).cells[0].textContent}\u2069`;
 const thousands = (number) => number.toLocaleString("en");
-const numberIn = (cell) => parseFloat(cell.textContent.replace(/[,<>]/g, ""));
+const numberIn = (cell) => parseFloat(cell.textContent.replace(/[,<>]/g, "").replace("−", "-"));
 
 function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), className ? { className } : {});
@@ -22,7 +23,8 @@ let mostRows = 300;
 function showRows() {
   const plain = (words) => words.toLowerCase().replaceAll("_", " ").trim();
   const wanted = plain(document.getElementById("filter").value);
-  const shown = sorted.filter((row) => [row.cells[0], row.lastElementChild].some((cell) => plain(cell.textContent).includes(wanted)));
+  // The main topics' subtotals make sense only above all of their categories.
+  const shown = (sorted === rows && !wanted ? grouped : sorted).filter((row) => [row.cells[0], row.lastElementChild].some((cell) => plain(cell.textContent).includes(wanted)));
   table.tBodies[0].replaceChildren();
   table.tBodies[0].append(...shown.slice(0, mostRows));
   document.getElementById("show-all").hidden = shown.length <= mostRows;

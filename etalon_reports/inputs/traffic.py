@@ -1,0 +1,169 @@
+"""Predictions on production texts, as a stream. They have no labels, and every repeat counts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from etalon_reports.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    Keys,
+    category_of,
+    look_up,
+    pair,
+    run_starts,
+    verbatim_of,
+)
+from etalon_reports.errors import InputError
+from etalon_reports.inputs import texts
+from etalon_reports.inputs.cells import failed_cells
+from etalon_reports.inputs.names import Names
+from etalon_reports.inputs.predictions import read_answers, score_fault
+from etalon_reports.inputs.shape import Shape, find_shape
+from etalon_reports.inputs.table import Batch, Table
+from etalon_reports.inputs.verbatims import Verbatims
+from etalon_reports.inputs.wide import Reach, WideReader
+from etalon_reports.settings import Settings
+
+# So many of the first texts are watched for rows that stand apart.
+_WATCHED = 1000
+
+
+@dataclass(frozen=True)
+class Said:
+    """The answers to some texts, which are numbered from 0."""
+
+    size: int
+    pairs: Ints  # in no order
+    scores: Floats  # NaN where the file has none
+    texts: pa.Array  # empty strings where the file has none
+
+
+def read_traffic(
+    table: Table, etalon: Verbatims, names: Names, settings: Settings, reach: Reach
+) -> Iterator[Said]:
+    # A column that was no category in the etalon's predictions is none here.
+    shape = replace(find_shape(table, etalon, names, settings), unsure={})
+    text = shape.columns.find("text")
+    if shape.labels:
+        yield from _read_labelled(shape, text, names)
+        return
+    if not shape.known:
+        raise InputError(
+            f"{table.name} has no column for any of the etalon's categories. Is it this model's?"
+        )
+    for batch in table:
+        reader = WideReader(shape, None, names, reach)
+        reader.add(batch, np.arange(batch.rows.size))
+        pairs, scores = map(np.concatenate, zip(*reader.finish(), strict=True))
+        yield Said(batch.rows.size, pairs, scores, _texts(batch, text))
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """Like `Said`, with a number for each row."""
+
+    said: Said
+    keys: Keys  # of the ID, or else of the text
+    labels: Keys  # of the label's cell
+
+    def then(self, other: "_Rows") -> "_Rows":
+        first, second = self.said, other.said
+        said = Said(
+            first.size + second.size,
+            np.concatenate([first.pairs, second.pairs + pair(np.array(first.size), 0)]),
+            np.concatenate([first.scores, second.scores]),
+            pa.concat_arrays([first.texts, second.texts]),
+        )
+        return _Rows(
+            said, np.concatenate([self.keys, other.keys]), np.concatenate([self.labels, other.labels])
+        )
+
+    def since(self, row: int) -> "_Rows":
+        said, kept = self.said, verbatim_of(self.said.pairs) >= row
+        rest = Said(
+            said.size - row, said.pairs[kept] - pair(np.array(row), 0), said.scores[kept], said.texts[row:]
+        )
+        return _Rows(rest, self.keys[row:], self.labels[row:])
+
+    def by_text(self, starts: Flags) -> Said:
+        """The first rows, joined into the texts that `starts` marks."""
+        said, kept = self.said, verbatim_of(self.said.pairs) < starts.size
+        pairs = pair((np.cumsum(starts) - 1)[verbatim_of(said.pairs[kept])], category_of(said.pairs[kept]))
+        return Said(int(starts.sum()), pairs, said.scores[kept], said.texts.take(np.flatnonzero(starts)))
+
+
+def _read_labelled(shape: Shape, text: int | None, names: Names) -> Iterator[Said]:
+    columns, table = shape.columns, shape.columns.table
+    ids = columns.candidates("id")[:1]
+    key = ids[0] if ids else text
+    # Only scores or several topics give a text more than one row.
+    may_be_long = key is not None and (
+        columns.settings.multi_topic or any(at is not None for at in shape.labels.values())
+    )
+    waiting, scattered = None, _Scattered()
+    for batch in table:
+        batch = batch.keep(~failed_cells(batch.text(next(iter(shape.labels)))))
+        if not batch.rows.size:
+            continue
+        said = _answers(shape, batch, text, names)
+        if key is None or not may_be_long:
+            yield said
+            continue
+        rows = _Rows(said, texts.keys(batch.text(key)), texts.keys(batch.text(next(iter(shape.labels)))))
+        rows = waiting.then(rows) if waiting else rows
+        starts = run_starts(rows.keys) | (rows.keys == texts.NO_TEXT)
+        if not ids:  # the same text twice in a row starts again with the same answer
+            starts |= rows.labels == rows.labels[starts][np.cumsum(starts) - 1]
+        scattered.watch(rows.keys[starts], rows.labels[starts])
+        # The last text may go on in the next batch.
+        last = int(np.flatnonzero(starts)[-1])
+        waiting = rows.since(last)
+        yield rows.by_text(starts[:last])
+    if scattered.is_likely:
+        raise InputError(
+            f"{table.name} has several rows for each text, and they stand apart. Sort it by its ID or its text."
+        )
+    if waiting:
+        yield waiting.by_text(np.arange(waiting.said.size) == 0)
+
+
+def _answers(shape: Shape, batch: Batch, text: int | None, names: Names) -> Said:
+    pairs, scores = [], []
+    for label, score in shape.labels.items():
+        row, category, own = read_answers(batch, label, score, shape.columns, names)
+        if (
+            score is not None
+            and np.isfinite(own).any()
+            and (fault := score_fault(batch.rows[row], own, score, shape.columns))
+        ):
+            raise fault
+        pairs.append(pair(row, category))
+        scores.append(np.where(np.isfinite(own), own, np.nan))
+    return Said(batch.rows.size, np.concatenate(pairs), np.concatenate(scores), _texts(batch, text))
+
+
+def _texts(batch: Batch, column: int | None) -> pa.Array:
+    return pa.repeat("", batch.rows.size) if column is None else batch.text(column)
+
+
+class _Scattered:
+    """A repeat of a text gets the same answer. If the first texts come back with others, the file is out of order."""
+
+    def __init__(self) -> None:
+        self._keys = self._labels = np.empty(0, np.uint64)
+        self._came_back = np.empty(0, bool)
+
+    @property
+    def is_likely(self) -> bool:
+        return self._came_back.sum() > max(1, self._came_back.size / 2)
+
+    def watch(self, keys: Keys, labels: Keys) -> None:
+        if not self._keys.size:
+            self._keys, first = np.unique(keys[:_WATCHED], return_index=True)
+            self._labels, self._came_back = labels[first], np.zeros(first.size, bool)
+        at = look_up(keys, self._keys)
+        self._came_back[at[(at >= 0) & (self._labels[at] != labels)]] = True
