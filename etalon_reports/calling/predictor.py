@@ -1,0 +1,35 @@
+"""What to call, and how: the same for the command line, Python and the operator's file."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from etalon_reports.errors import InputError
+from etalon_reports.spelling import setting
+
+
+class Predictor(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    predict: Any = Field(repr=False)
+    batch_size: Annotated[int, Field(ge=1)] = 32
+    token_variable: str | None = Field(None, repr=False)
+    timeout: Annotated[float, Field(gt=0, le=86_400)] = 60
+
+
+class BatchError(Exception):
+    """One batch got no answers. The message says why, as a clause."""
+
+
+def make_predictor(values: Mapping[str, Any]) -> Predictor:
+    try:
+        return Predictor.model_validate(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name, cause = setting(str(problem["loc"][0])), problem["msg"].removeprefix("Input ")
+        causes = {
+            "missing": "is missing",
+            "extra_forbidden": f"is none of {', '.join(Predictor.model_fields)}",
+        }
+        raise InputError(f"{name} {causes.get(problem['type'], cause)}.") from None

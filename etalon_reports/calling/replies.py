@@ -1,0 +1,65 @@
+"""One reply, in any shape, as an answer for each text."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from etalon_reports.calling.predictor import BatchError
+from etalon_reports.errors import InputError
+
+
+def read_reply(reply: Any, expected: int, classes: Any = None) -> list[Any]:
+    """None stands where the model failed on one text."""
+    if isinstance(reply, dict):
+        reply = reply.get("predictions")
+    if classes is not None:
+        reply = name_scores(reply, classes)
+    if hasattr(reply, "iloc") and reply.ndim == 2:  # a DataFrame
+        columns = (_values(column) for _, column in reply.items())
+        reply = [dict(zip(reply.columns, row, strict=True)) for row in zip(*columns, strict=True)]
+    elif hasattr(reply, "iloc"):
+        reply = _values(reply)
+    elif hasattr(reply, "tolist"):
+        reply = reply.tolist()
+    if not isinstance(reply, list | tuple):
+        raise BatchError('the reply is neither a list nor {"predictions": list}')
+    if len(reply) != expected:
+        raise InputError(
+            f"The model gave {len(reply):,} answers to a batch of {expected:,} texts, so they cannot be matched. "
+            "It must give one for each text, in order."
+        )
+    return [None if _is_failure(answer) else answer for answer in reply]
+
+
+def name_scores(matrix: Any, classes: Iterable[Any]) -> list[dict[str, Any]]:
+    """A record for each row. The prefix shows that each column is a category, whatever it is called."""
+    names = [f"prob_{name}" for name in classes]
+    try:
+        scores = np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix)
+    except ValueError:  # rows of different lengths
+        scores = np.empty(0)
+    if scores.shape[1:] != (len(names),) or scores.dtype.kind not in "fiub" or len(set(names)) < len(names):
+        raise InputError(
+            f"The scores do not fit the {len(names):,} classes. Give a matrix of numbers with a row for each text, "
+            "and a different name for each of its columns."
+        )
+    return [dict(zip(names, row, strict=True)) for row in scores]
+
+
+def _values(series: Any) -> list[Any]:
+    """A float32 stays one: widened, 0.7 falls just under a threshold of 0.7."""
+    return [None if gap else value for value, gap in zip(series.array, series.isna(), strict=True)]
+
+
+def _is_failure(answer: Any) -> bool:
+    if isinstance(answer, dict):
+        # A number under "error" is the score of a category with that name.
+        error = answer.get("error")
+        return (isinstance(error, str | dict) and bool(error)) or all(map(_is_void, answer.values()))
+    return _is_void(answer)
+
+
+def _is_void(value: Any) -> bool:
+    return value is None or (isinstance(value, float | np.floating) and math.isnan(value))
