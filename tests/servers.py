@@ -4,11 +4,13 @@ import asyncio
 import email
 import email.policy
 import http.server
+import json
 import logging
 import socket
 import ssl
 import threading
 import uuid
+from contextlib import suppress
 from types import SimpleNamespace
 
 import pytest
@@ -62,13 +64,13 @@ def s3(s3_server, monkeypatch):
 
 @pytest.fixture
 def web(monkeypatch):
-    """web(answer) starts a server that calls `answer(handler)` for each GET, and returns its URL."""
+    """web(answer) starts a server that calls `answer(handler)` for each GET or POST, and returns its URL."""
     for name in ("http_proxy", "no_proxy", "HTTP_PROXY", "NO_PROXY"):
         monkeypatch.delenv(name, raising=False)
     servers = []
 
     def start(answer):
-        methods = {"do_GET": answer, "log_message": lambda *_: None}
+        methods = {"do_GET": answer, "do_POST": answer, "log_message": lambda *_: None}
         handler = type("Handler", (http.server.BaseHTTPRequestHandler,), methods)
         servers.append(http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler))
         threading.Thread(target=servers[-1].serve_forever, args=[0.01], daemon=True).start()
@@ -78,6 +80,44 @@ def web(monkeypatch):
     for server in servers:
         server.shutdown()
         server.server_close()
+
+
+@pytest.fixture
+def json_server(web):
+    """json_server(answer) has a `url`, and keeps the `bodies` and `headers` that were posted to it.
+
+    `answer(body)` gives the JSON to send, or (status, headers), or None to hang up. It can be replaced.
+    """
+
+    def start(answer):
+        server = SimpleNamespace(answer=answer, bodies=[], headers=[])
+
+        def handle(request):
+            body = json.loads(request.rfile.read(int(request.headers["Content-Length"])))
+            server.bodies.append(body)
+            server.headers.append(request.headers)
+            if (reply := server.answer(body)) is None:
+                return
+            # A refusal quotes the request, as many servers' do.
+            status, headers, content = (*reply, body) if isinstance(reply, tuple) else (200, {}, reply)
+            with suppress(ConnectionError):
+                request.send_response(status)
+                for name, value in headers.items():
+                    request.send_header(name, value)
+                request.end_headers()
+                request.wfile.write(json.dumps(content).encode())
+
+        server.url = web(handle)
+        return server
+
+    return start
+
+
+@pytest.fixture
+def no_back_off(monkeypatch):
+    from etalon_reports.calling import endpoint
+
+    monkeypatch.setattr(endpoint, "RETRY", endpoint.RETRY.new(backoff_factor=0, backoff_jitter=0))
 
 
 def free_port():

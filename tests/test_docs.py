@@ -100,3 +100,31 @@ def test_the_scikit_learn_example(command):
     assert done.returncode == 0, done.stderr
     assert "which is better" in done.stdout
     assert Path("report/report.pdf").exists()
+
+
+def test_the_language_model_example(command, json_server, monkeypatch):
+    Path("etalon.csv").write_text("TEXT,CATEGORY\ncold soup,Food\nnoisy fan,Room\nthin walls,Room\n")
+
+    def chat(body):
+        answer = "Room\n" if "fan" in body["messages"][-1]["content"] else "Food"
+        return {"choices": [{"message": {"role": "assistant", "content": answer}}]}
+
+    server = json_server(chat)
+    monkeypatch.setenv("CHAT_TOKEN", "t0ken")
+    arguments = [ROOT / "examples/language_model.py", "etalon.csv", server.url, "small"]
+    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "66.7%" in Path("report/report.md").read_text()
+    assert [headers["Authorization"] for headers in server.headers] == ["Bearer t0ken"] * 3
+
+
+def test_the_pull_request_gate(command, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    rows = "".join(f"text {i},{'Food' if i % 2 else 'Room'}\n" for i in range(60))
+    for name in ("etalon.csv", "approved.csv"):
+        Path(name).write_text(f"TEXT,CATEGORY\n{rows}")
+    Path("classifier.py").write_text("def classify(texts):\n    return ['Food'] * len(texts)\n")
+    (workflow,) = (body for kind, _, body in blocks("docs/ci.md") if kind == "yaml")
+    outcome = command(*shlex.split(re.search(r"etalon-reports (evaluate.*?)\n +- ", workflow, re.DOTALL)[1]))
+    assert outcome.status == 1, outcome.output
+    assert "fell from 100% to 33.3%" in Path("report/report.md").read_text()

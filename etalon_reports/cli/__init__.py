@@ -40,7 +40,7 @@ def demo(location: store.StoreArgument) -> None:
     typer.echo(f"Wrote a synthetic store to {shown}. Next: etalon-reports run {shown}")
 
 
-for command in (files.evaluate, files.split, demo, *store.COMMANDS):
+for command in (files.evaluate, files.compare, files.split, demo, *store.COMMANDS):
     app.command(no_args_is_help=True)(command)
 
 
@@ -66,12 +66,13 @@ def invoke(arguments: list[str]) -> None:
 
 def main() -> None:
     """Settings that hold for a whole process, so the Python API leaves them to its caller."""
-    if sys.argv[1:2] in (["evaluate"], ["split"]):
+    # A user's model may need pandas, the garbage collector and NumPy's threads.
+    runs_a_model = any(argument.partition("=")[0] == "--predict" for argument in sys.argv)
+    if sys.argv[1:2] in (["evaluate"], ["compare"], ["split"]) and not runs_a_model:
         do_without_pandas()
         gc.disable()  # one job, then the end: collecting after the PDF would cost a tenth of the run
-    os.environ.setdefault(
-        "OPENBLAS_NUM_THREADS", "1"
-    )  # NumPy's threads would only spin: there is no algebra here
+    if not runs_a_model:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # they would only spin: there is no algebra here
     gc.set_threshold(100_000)  # importing and laying out pages make many objects and few cycles
     bytes(30 * 2**20)  # freeing one large block teaches glibc to reuse memory, not to ask for it anew
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

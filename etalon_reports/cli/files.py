@@ -1,11 +1,14 @@
 """The commands that work on single files. Options carry the settings' own names."""
 
+import os
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from etalon_reports.cli.progress import say
+from etalon_reports.errors import InputError
 
 
 def _option(panel: str, metavar: str, help_text: str, *flags: str) -> Any:
@@ -13,6 +16,7 @@ def _option(panel: str, metavar: str, help_text: str, *flags: str) -> Any:
 
 
 _OUT, _SCORE, _COMPARE, _READ = "Output", "Scoring", "Comparison and gates", "Reading the files"
+_CALL = "Calling the model"
 MultiTopic = Annotated[
     bool | None,
     _option(_SCORE, "", "A verbatim can have any number of categories.", "--multi-topic/--single-topic"),
@@ -30,6 +34,52 @@ Sheet = Annotated[
 Encoding = Annotated[
     str | None, _option(_READ, "NAME", "Of files that are not Unicode, as cp1252. Default: detected.")
 ]
+EtalonArgument = Annotated[
+    str,
+    typer.Argument(
+        metavar="ETALON", help="Labelled texts, with the columns CATEGORY and TEXT: a path or a URL."
+    ),
+]
+Title = Annotated[str | None, _option(_OUT, "TEXT", "The etalon's title.")]
+SettingsPath = Annotated[str | None, _option(_SCORE, "FILE", "A settings.toml; options override it.")]
+Threshold = Annotated[
+    str | None,
+    _option(
+        _SCORE,
+        "T",
+        "Keep categories that score at least this. Default: none, or 0.5 for multi-topic with no count.",
+    ),
+]
+CategoriesCount = Annotated[
+    int | None, _option(_SCORE, "K", "Multi-topic: keep at most the best K categories.")
+]
+Fallback = Annotated[str | None, _option(_SCORE, "CATEGORY", "The answer when no category is kept.")]
+Empty = Annotated[
+    str | None,
+    _option(_SCORE, "no-topic|unlabelled", "What an empty category means in a multi-topic etalon."),
+]
+Training = Annotated[
+    str | None, _option(_SCORE, "FILE", "What the model learned from; those texts are left out.")
+]
+Match = Annotated[
+    str | None,
+    _option(_READ, "text|id|row", "How predictions find their verbatims. Default: by text, else by ID."),
+]
+MinCoverage = Annotated[
+    float | None, _option(_READ, "X", "Refuse if a smaller share has a prediction. Default: 0.9")
+]
+PredictedColumn = Annotated[
+    list[str] | None, _option(_READ, "NAME", "The column of predicted categories. Repeat it for several.")
+]
+ScoreColumn = Annotated[str | None, _option(_READ, "NAME", "The column of their scores.")]
+IdColumn = Annotated[str | None, _option(_READ, "NAME", "The column of IDs.")]
+IgnoreColumn = Annotated[
+    list[str] | None, _option(_READ, "NAME", "A column to pass over. Repeat it for several.")
+]
+ExtraCategory = Annotated[
+    list[str] | None,
+    _option(_READ, "NAME", "A category that has a score column and is not in the etalon. Repeatable."),
+]
 
 
 def _given(context: typer.Context) -> dict[str, Any]:
@@ -37,46 +87,45 @@ def _given(context: typer.Context) -> dict[str, Any]:
     return {name: value for name, value in context.params.items() if value not in (None, (), [])}
 
 
+def _inputs_and_settings(context: typer.Context) -> dict[str, Any]:
+    return {name: value for name, value in _given(context).items() if name not in ("out", "formats")}
+
+
+def _listed(formats: str) -> list[str]:
+    return formats.lower().replace(" ", "").split(",")
+
+
 def evaluate(
     context: typer.Context,
-    etalon: Annotated[
-        str,
-        typer.Argument(
-            metavar="ETALON", help="Labelled texts, with the columns CATEGORY and TEXT: a path or a URL."
-        ),
-    ],
+    etalon: EtalonArgument,
     predictions: Annotated[
         str | None,
         typer.Argument(
             metavar="PREDICTIONS", help="The model's answers. Leave out if ETALON has a PREDICTED column."
         ),
     ] = None,
+    predict: Annotated[
+        str | None, _option(_CALL, "MODULE:FUNCTION|URL", "Call the model, in place of PREDICTIONS.")
+    ] = None,
+    batch_size: Annotated[int | None, _option(_CALL, "N", "Texts in one call. Default: 32")] = None,
+    token_variable: Annotated[
+        str | None, _option(_CALL, "NAME", "The environment variable that holds the URL's bearer token.")
+    ] = None,
+    timeout: Annotated[
+        float | None, _option(_CALL, "SECONDS", "How long the URL may be silent. Default: 60")
+    ] = None,
     out: Annotated[Path, _option(_OUT, "DIR", "Where the reports go. Default: ./report")] = Path("report"),
     formats: Annotated[
-        str, _option(_OUT, "LIST", "Any of html,pdf,xlsx,json. Default: all.", "--format")
+        str, _option(_OUT, "LIST", "Any of html,pdf,xlsx,json,md. Default: all but md.", "--format")
     ] = "html,pdf,xlsx,json",
     model: Annotated[str | None, _option(_OUT, "NAME", "The model's name.")] = None,
-    title: Annotated[str | None, _option(_OUT, "TEXT", "The etalon's title.")] = None,
-    settings: Annotated[str | None, _option(_SCORE, "FILE", "A settings.toml; options override it.")] = None,
+    title: Title = None,
+    settings: SettingsPath = None,
     multi_topic: MultiTopic = None,
-    threshold: Annotated[
-        str | None,
-        _option(
-            _SCORE,
-            "T",
-            "Keep categories that score at least this. Default: none, or 0.5 for multi-topic with no count.",
-        ),
-    ] = None,
-    categories_count: Annotated[
-        int | None, _option(_SCORE, "K", "Multi-topic: keep at most the best K categories.")
-    ] = None,
-    fallback: Annotated[
-        str | None, _option(_SCORE, "CATEGORY", "The answer when no category is kept.")
-    ] = None,
-    empty: Annotated[
-        str | None,
-        _option(_SCORE, "no-topic|unlabelled", "What an empty category means in a multi-topic etalon."),
-    ] = None,
+    threshold: Threshold = None,
+    categories_count: CategoriesCount = None,
+    fallback: Fallback = None,
+    empty: Empty = None,
     beta: Annotated[
         float | None, _option(_SCORE, "B", "For F-beta: over 1 favours recall. Default: 1")
     ] = None,
@@ -89,9 +138,7 @@ def evaluate(
     group_column: Annotated[
         str | None, _option(_SCORE, "COLUMN", "The etalon's column of main topics, if they have their own.")
     ] = None,
-    training: Annotated[
-        str | None, _option(_SCORE, "FILE", "What the model learned from; those texts are left out.")
-    ] = None,
+    training: Training = None,
     slice: Annotated[
         str | None, _option(_SCORE, "COLUMN", "Also score each value of this column of the etalon.")
     ] = None,
@@ -117,28 +164,16 @@ def evaluate(
         float | None,
         _option(_COMPARE, "X", "How far a category's or a slice's F1 must fall for an alarm. Default: 0.2"),
     ] = None,
-    match: Annotated[
-        str | None,
-        _option(_READ, "text|id|row", "How predictions find their verbatims. Default: by text, else by ID."),
-    ] = None,
-    min_coverage: Annotated[
-        float | None, _option(_READ, "X", "Refuse if a smaller share has a prediction. Default: 0.9")
-    ] = None,
+    match: Match = None,
+    min_coverage: MinCoverage = None,
     separator: Separator = None,
     text_column: TextColumn = None,
     category_column: CategoryColumn = None,
-    predicted_column: Annotated[
-        list[str] | None, _option(_READ, "NAME", "The column of predicted categories. Repeat it for several.")
-    ] = None,
-    score_column: Annotated[str | None, _option(_READ, "NAME", "The column of their scores.")] = None,
-    id_column: Annotated[str | None, _option(_READ, "NAME", "The column of IDs.")] = None,
-    ignore_column: Annotated[
-        list[str] | None, _option(_READ, "NAME", "A column to pass over. Repeat it for several.")
-    ] = None,
-    extra_category: Annotated[
-        list[str] | None,
-        _option(_READ, "NAME", "A category that has a score column and is not in the etalon. Repeatable."),
-    ] = None,
+    predicted_column: PredictedColumn = None,
+    score_column: ScoreColumn = None,
+    id_column: IdColumn = None,
+    ignore_column: IgnoreColumn = None,
+    extra_category: ExtraCategory = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
 ) -> None:
@@ -148,11 +183,60 @@ def evaluate(
     """
     from etalon_reports import api
     from etalon_reports.cli import terminal
+    from etalon_reports.inputs.source import Source
+    from etalon_reports.report import wanted_formats
 
-    options = {name: value for name, value in _given(context).items() if name not in ("out", "formats")}
-    report = api.evaluate(**options)
-    say(terminal.evaluation(report, report.save(out, formats.lower().replace(" ", "").split(","))))
+    wanted = wanted_formats(_listed(formats))
+    if predict:
+        sys.path.insert(0, os.getcwd())  # as `python -m` does
+        for path in filter(None, (etalon, training, baseline)):
+            if Source(path).is_same(Source((out / api.CALLED).expanduser())):
+                raise InputError(f"The model's answers would overwrite {path}. Give another --out.")
+    report = api.evaluate(**_inputs_and_settings(context))
+    say(terminal.evaluation(report, report.save(out, wanted)))
     raise typer.Exit(1 if report.failed_gates else 0)
+
+
+def compare(
+    context: typer.Context,
+    etalon: EtalonArgument,
+    candidates: Annotated[
+        list[str], typer.Argument(metavar="PREDICTIONS...", help="Two files or more, one for each model.")
+    ],
+    out: Annotated[Path, _option(_OUT, "DIR", "Where the ranking goes. Default: ./report")] = Path("report"),
+    formats: Annotated[
+        str, _option(_OUT, "LIST", "Any of html,pdf,md,json. Default: all.", "--format")
+    ] = "html,pdf,md,json",
+    title: Title = None,
+    settings: SettingsPath = None,
+    multi_topic: MultiTopic = None,
+    threshold: Threshold = None,
+    categories_count: CategoriesCount = None,
+    fallback: Fallback = None,
+    empty: Empty = None,
+    training: Training = None,
+    match: Match = None,
+    min_coverage: MinCoverage = None,
+    separator: Separator = None,
+    text_column: TextColumn = None,
+    category_column: CategoryColumn = None,
+    predicted_column: PredictedColumn = None,
+    score_column: ScoreColumn = None,
+    id_column: IdColumn = None,
+    ignore_column: IgnoreColumn = None,
+    extra_category: ExtraCategory = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+) -> None:
+    """Rank several models on one etalon, and show which are tied with the best."""
+    from etalon_reports import api
+    from etalon_reports.cli import terminal
+    from etalon_reports.evaluation.ranking import name_files
+
+    given = _inputs_and_settings(context)
+    given["candidates"] = name_files(candidates)
+    ranking = api.compare(**given)
+    say(terminal.ranking(ranking, ranking.save(out, _listed(formats))))
 
 
 def split(

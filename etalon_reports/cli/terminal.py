@@ -10,9 +10,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from etalon_reports.evaluation.ranking import Ranking
 from etalon_reports.evaluation.result import Result
 from etalon_reports.report import headline
-from etalon_reports.report.numbers import percent, plural, points, thousands
+from etalon_reports.report.numbers import interval, percent, plural, points, thousands
+from etalon_reports.report.ranking import standings, verdict
 
 if TYPE_CHECKING:
     from etalon_reports.inputs.split import Split
@@ -96,6 +98,15 @@ def _categories(result: Result) -> str:
     text = table([row[: 10 if beta == 1 else 11] for row in (header, *rows)])
     more = len(result.categories) - len(shown)
     return f"{text}\n… and {plural(more, 'smaller category', 'smaller categories')}" if more else text
+
+
+def ranking(ranked: Ranking, written: Sequence[Path]) -> str:
+    rows = [
+        (model.name, percent(model.weighted_f1), interval(model.interval), standing)
+        for model, standing in zip(ranked.models, standings(ranked), strict=True)
+    ]
+    models = table([("Model", "Weighted F1", "95% interval", "Standing"), *rows], right_aligned=(1, 2))
+    return "\n\n".join([models, _printable(verdict(ranked)), "Wrote " + ", ".join(map(str, written))])
 
 
 def split(done: "Split") -> str:

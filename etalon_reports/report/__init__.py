@@ -1,22 +1,23 @@
-"""A Result goes in; the HTML page, the PDF, the workbook and result.json come out, as bytes.
+"""A Result goes in; the HTML page, the PDF, the workbook, result.json and a summary come out, as bytes.
 
 Example texts travel beside the Result and reach only the page and the workbook.
 """
 
 import gc
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.result import Result
+from etalon_reports.report.markdown import summary
 from etalon_reports.report.page import headline, notebook_html, web_page
 
 if TYPE_CHECKING:
     from etalon_reports.evaluation.examples import Examples
 
-__all__ = ["FORMATS", "headline", "notebook_html", "render"]
+__all__ = ["FORMATS", "headline", "notebook_html", "render", "wanted_formats"]
 
 FORMATS = ("html", "pdf", "xlsx", "json")
 
@@ -38,9 +39,7 @@ def _collector_paused() -> Iterator[None]:
 @_collector_paused()
 def render(result: Result, examples: "Examples", formats: Iterable[str] = FORMATS) -> dict[str, bytes]:
     """The files of a report, by name. A slow library is loaded only if its format is asked for."""
-    wanted = set(formats)
-    if unknown := wanted.difference(FORMATS):
-        raise InputError(f"There is no format called {min(unknown)}. Choose from {', '.join(FORMATS)}.")
+    wanted = wanted_formats(formats)
     files = {}
     if "html" in wanted:
         files["report.html"] = web_page(result, examples).encode()
@@ -56,4 +55,13 @@ def render(result: Result, examples: "Examples", formats: Iterable[str] = FORMAT
         files["report.xlsx"] = write_workbook(result, examples)
     if "json" in wanted:
         files["result.json"] = result.to_json()
+    if "md" in wanted:
+        files["report.md"] = summary(result).encode()
     return files
+
+
+def wanted_formats(formats: Iterable[str], known: Sequence[str] = (*FORMATS, "md")) -> set[str]:
+    wanted = set(formats)
+    if unknown := wanted.difference(known):
+        raise InputError(f"There is no format called {min(unknown)}. Choose from {', '.join(known)}.")
+    return wanted

@@ -5,7 +5,7 @@ import io
 import logging
 import unicodedata
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
@@ -21,32 +21,44 @@ _OPTIONS = {"pdf_variant": "pdf/a-3a"}
 
 
 def draw_pdf(result: Result) -> bytes:
-    with _missing_glyphs_reported():
-        weasyprint = _load_weasyprint()
-        fonts = weasyprint.text.fonts.FontConfiguration()
-        no_fetching = weasyprint.URLFetcher(allowed_protocols=())
-
-        def lay_out(html: str) -> Any:
-            return weasyprint.HTML(string=html, url_fetcher=no_fetching).render(fonts, **_OPTIONS)
-
+    with _typesetter() as lay_out:
         scale = _SUMMARY_SCALE
         document = lay_out(print_page(result, scale))
         while (fullness := _fullness(document.pages[0])) > 1:
             # Smaller type also wraps less, so the height falls faster than the scale.
             scale *= fullness**-0.6 - 0.01
             document.pages[0] = lay_out(print_page(result, scale, len(document.pages))).pages[0]
+        return _with_figures(document, "result.json", result.to_json(), result.date)
 
-        # Dated by the Result, not the clock, so that the same Result gives the same bytes.
-        day = dt.datetime.combine(result.date, dt.time())
-        figures = weasyprint.Attachment(
-            file_obj=io.BytesIO(result.to_json()),
-            name="result.json",
-            description="The figures of this report",
-            relationship="Data",
-            created=day,
-            modified=day,
-        )
-        return document.write_pdf(attachments=[figures], **_OPTIONS)
+
+def draw_page(html: str, name: str, figures: bytes, date: dt.date) -> bytes:
+    """Any page as a PDF, with its `figures` inside as a file called `name`."""
+    with _typesetter() as lay_out:
+        return _with_figures(lay_out(html), name, figures, date)
+
+
+@contextmanager
+def _typesetter() -> Iterator[Callable[[str], Any]]:
+    """A function that lays HTML out in pages, and fetches nothing."""
+    with _missing_glyphs_reported():
+        weasyprint = _load_weasyprint()
+        fonts = weasyprint.text.fonts.FontConfiguration()
+        no_fetching = weasyprint.URLFetcher(allowed_protocols=())
+        yield lambda html: weasyprint.HTML(string=html, url_fetcher=no_fetching).render(fonts, **_OPTIONS)
+
+
+def _with_figures(document: Any, name: str, figures: bytes, date: dt.date) -> bytes:
+    # Dated by the figures, not the clock, so that the same figures give the same bytes.
+    day = dt.datetime.combine(date, dt.time())
+    attachment = _load_weasyprint().Attachment(
+        file_obj=io.BytesIO(figures),
+        name=name,
+        description="The figures of this report",
+        relationship="Data",
+        created=day,
+        modified=day,
+    )
+    return document.write_pdf(attachments=[attachment], **_OPTIONS)
 
 
 def _fullness(page: Any) -> float:
