@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from etalon_reports.archive.chain import Chain, archived_models
 from etalon_reports.archive.manifest import Acceptance, Decision, Manifest, Record, Void
+from etalon_reports.archive.records import read_result
 from etalon_reports.archive.series import Series, all_series
 from etalon_reports.errors import InputError
 from etalon_reports.report.numbers import change, percent, thousands
@@ -21,6 +22,7 @@ COLUMNS = (
     *("model", "etalon", "predictions", "date", "recorded_at", "superseded", "n", "weighted_f1", "folder"),
     *("change", "verdict", "on_demand", "voided", "accepted", "outcome"),
 )
+_FIGURES = ("total", "tp", "fp", "fn", "precision", "recall", "f1")
 
 
 @dataclass(frozen=True)
@@ -32,16 +34,29 @@ class Entry:
 
 
 def history(
-    store: str | Path, model: str | None = None, as_of: dt.date | str | None = None
+    store: str | Path,
+    model: str | None = None,
+    as_of: dt.date | str | None = None,
+    *,
+    categories: bool = False,
 ) -> "pd.DataFrame":
-    """A row per record, oldest first. `as_of` keeps each series' newest predictions up to that day."""
+    """A row per record, oldest first. `as_of` keeps each series' newest predictions up to that day.
+
+    With `categories`, a row for each category of each record.
+    """
     import pandas as pd
 
-    frame = pd.DataFrame(rows(Store(store), model, as_of), columns=list(COLUMNS))
+    frame = pd.DataFrame(rows(Store(store), model, as_of, categories=categories), columns=columns(categories))
     return frame.assign(date=pd.to_datetime(frame["date"]), recorded_at=pd.to_datetime(frame["recorded_at"]))
 
 
-def rows(store: Store, model: str | None = None, as_of: dt.date | str | None = None) -> list[dict[str, Any]]:
+def columns(categories: bool) -> list[str]:
+    return [*COLUMNS, "category", *_FIGURES] if categories else list(COLUMNS)
+
+
+def rows(
+    store: Store, model: str | None = None, as_of: dt.date | str | None = None, *, categories: bool = False
+) -> list[dict[str, Any]]:
     day = None if as_of is None else parse_day(as_of)
     models = archived_models(store)
     if model is not None:
@@ -50,7 +65,14 @@ def rows(store: Store, model: str | None = None, as_of: dt.date | str | None = N
             raise InputError(f"The store has no model called {model}. Known: {', '.join(known) or 'none'}.")
         models = [model]
     found = [entry for name in models for entry in entries(Chain(store, name).links, day)]
-    return [_row(entry) for entry in sorted(found, key=in_order)]
+    found.sort(key=in_order)
+    if not categories:
+        return list(map(_row, found))
+    return [
+        _row(entry) | {"category": category.name} | {name: getattr(category, name) for name in _FIGURES}
+        for entry in found
+        for category in read_result(store, entry.record).categories
+    ]
 
 
 def entries(links: list[Manifest], as_of: dt.date | None = None) -> list[Entry]:
@@ -100,10 +122,10 @@ def parse_day(value: dt.date | str) -> dt.date:
         raise InputError(f"{value} is not a date. Write it as 2027-01-31.") from None
 
 
-def as_csv(table: list[dict[str, Any]]) -> str:
+def as_csv(table: list[dict[str, Any]], categories: bool = False) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(COLUMNS)
+    writer.writerow(columns(categories))
     writer.writerows([_as_text(value) for value in row.values()] for row in table)
     return text.getvalue().removesuffix("\n")
 
@@ -129,5 +151,20 @@ def as_lines(table: list[dict[str, Any]]) -> list[tuple[str, ...]]:
             *(row["date"], row["model"], row["etalon"], row["predictions"]),
             *(thousands(row["n"]), percent(row["weighted_f1"]), change(row["change"])),
             *(", ".join([row["outcome"], *marks]), row["folder"].rpartition("/")[2]),
+        ))  # fmt: skip
+    return lines
+
+
+def as_category_lines(table: list[dict[str, Any]]) -> list[tuple[str, ...]]:
+    """For a terminal: the headings, then a row for each category of each record."""
+    lines: list[tuple[str, ...]] = [
+        ("Date", "Model", "Etalon", "Category", "Precision", "Recall", "F1", "Total", "Record")
+    ]
+    for row in table:
+        marks = [mark.replace("_", " ") for mark in ("superseded", "on_demand", "voided") if row[mark]]
+        lines.append((
+            *(row["date"], row["model"], row["etalon"], row["category"]),
+            *(percent(row["precision"]), percent(row["recall"]), percent(row["f1"]), thousands(row["total"])),
+            ", ".join([row["folder"].rpartition("/")[2], *marks]),
         ))  # fmt: skip
     return lines

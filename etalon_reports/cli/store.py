@@ -47,6 +47,7 @@ def run(
     """Do one night's work without Airflow: score what is new, archive it and mail the news.
 
     Mail goes to the server in ETALON_REPORTS_SMTP_URL, or else to the store's outbox.
+    The models in ETALON_REPORTS_PREDICTORS are called, and the chats in ETALON_REPORTS_NOTIFY_URL get the news too.
     Exits with 1 while a file or a gate has failed, or mail is owed.
     """
     from etalon_reports import nightly
@@ -115,6 +116,9 @@ def history(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    categories: Annotated[
+        bool, typer.Option("--categories", help="A row for each category of each record.")
+    ] = False,
 ) -> None:
     """List the archived records, oldest first."""
     from etalon_reports.archive import history as table
@@ -122,13 +126,16 @@ def history(
 
     if as_json and as_csv:
         raise typer.BadParameter("give --json or --csv, not both.")
-    rows = table.rows(Store(store), model, as_of)
+    rows = table.rows(Store(store), model, as_of, categories=categories)
     if as_json or as_csv:
-        say(json.dumps(rows, indent=1) if as_json else table.as_csv(rows))
+        say(json.dumps(rows, indent=1) if as_json else table.as_csv(rows, categories))
     else:
         from etalon_reports.cli import terminal
 
-        say(terminal.table(table.as_lines(rows), right_aligned=(4, 5, 6)) if rows else "No records.")
+        lines, figures = (
+            (table.as_category_lines, range(4, 8)) if categories else (table.as_lines, range(4, 7))
+        )
+        say(terminal.table(lines(rows), right_aligned=figures) if rows else "No records.")
 
 
 @_plain_faults()
