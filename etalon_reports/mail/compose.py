@@ -9,7 +9,7 @@ from itertools import count
 from etalon_reports.archive import clock
 from etalon_reports.archive.chain import DamageError
 from etalon_reports.archive.records import read_output
-from etalon_reports.archive.standing import tally
+from etalon_reports.archive.standing import Standing, tally
 from etalon_reports.mail.news import News
 from etalon_reports.report.numbers import short_date
 from etalon_reports.report.templating import render_template
@@ -43,6 +43,10 @@ def compose(store: Store, news: News, sender: str, limit: int) -> EmailMessage:
     return _message(store, news, sender, pdfs) if pdfs else message
 
 
+def subject(standings: list[Standing]) -> str:
+    return f"Etalon {short_date(clock.today())}: {tally(standings)}"
+
+
 def _message(store: Store, news: News, sender: str, pdfs: dict[str, tuple[str, bytes]]) -> EmailMessage:
     standings = [item.standing for item in news.items]
     context = {
@@ -57,7 +61,7 @@ def _message(store: Store, news: News, sender: str, pdfs: dict[str, tuple[str, b
         "where": store.where,
     }
     message = EmailMessage(policy=SMTP.clone(cte_type="7bit"))
-    message["Subject"] = f"Etalon {short_date(clock.today())}: {tally(standings)}"
+    message["Subject"] = subject(standings)
     message["From"] = sender
     message["To"] = news.ledger.recipient or "undisclosed-recipients:;"
     message["Date"] = format_datetime(clock.now())

@@ -8,18 +8,21 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from email.message import EmailMessage
 
 from etalon_reports.archive import clock
 from etalon_reports.archive.standing import Standing
 from etalon_reports.errors import StoreError
+from etalon_reports.mail.chat import Chat, chats_from_environment
 from etalon_reports.mail.compose import compose
 from etalon_reports.mail.news import News, home, news_for, save
 from etalon_reports.mail.server import DEFAULT_SENDER, MailServer, is_too_large, with_ascii_domain
 from etalon_reports.storage import Store
 
 log = logging.getLogger(__name__)
+
+_CHAT_PATIENCE = 30  # seconds
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Delivery:
     where: str  # the server, or the file in the outbox
     error: str | None = None  # why the mail is still owed
     unrecorded: str | None = None  # why the store could not note the delivery, so the mail may go again
+    is_chat: bool = False
 
 
 def tell(store: Store, standings: list[Standing], server: MailServer | None) -> list[Delivery]:
@@ -43,7 +47,20 @@ def tell(store: Store, standings: list[Standing], server: MailServer | None) -> 
             # Another run may have told them while this one waited.
             if news := news_for(store, recipient, visible):
                 deliveries.append(courier.deliver(news, recipient))
+    for chat in chats_from_environment():
+        deliveries += _to_chat(store, standings, chat)
     return deliveries
+
+
+def _to_chat(store: Store, standings: list[Standing], chat: Chat) -> Iterator[Delivery]:
+    """A chat is a recipient who sees every series."""
+    if not news_for(store, chat.name, standings):
+        return
+    with _turn(store, chat.name, _CHAT_PATIENCE):
+        if news := news_for(store, chat.name, standings):
+            error = chat.send(store, news)
+            delivery = _owed(store, news, chat.where, error) if error else _delivered(store, news, chat.where)
+            yield replace(delivery, is_chat=True)
 
 
 def _audiences(standings: list[Standing]) -> dict[str | None, list[Standing]]:
