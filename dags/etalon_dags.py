@@ -124,7 +124,7 @@ def etalon_nightly() -> None:
             None,
             type=["string", "null"],
             title="Predictions",
-            description="The file's name. Empty: the newest.",
+            description="The file's name. Empty: call the model now if it is set up for that, or else the newest.",
         ),
         "multi_topic": Param(
             None,
@@ -149,7 +149,7 @@ def etalon_nightly() -> None:
     },
 )
 def etalon_verify() -> None:
-    """Scores one predictions file now. The record is archived, but stays out of trends and baselines."""
+    """Scores a model or one of its files now. The record is archived, but stays out of trends and baselines."""
 
     @task
     def verify() -> str:

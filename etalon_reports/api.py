@@ -152,11 +152,6 @@ def _call_and_evaluate(
 ) -> Report:
     # A call takes time and money, so the other inputs show their faults first.
     refuse_idle(settings, one_file=False)
-    if settings.match not in (None, "text"):
-        raise InputError(
-            f"A model's answers are matched by text, so {setting('predict')} cannot go with "
-            f"{setting('match', settings.match)}. Give {setting('match', 'text')}, or leave it out."
-        )
     with load_etalon(sources["etalon"], settings) as loaded:
         if "training" in sources:
             load_training(loaded, sources["training"])

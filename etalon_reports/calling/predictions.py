@@ -18,6 +18,7 @@ from etalon_reports.inputs.forms import records
 from etalon_reports.inputs.shape import find_shape
 from etalon_reports.inputs.table import ITEM
 from etalon_reports.inputs.texts import clean
+from etalon_reports.spelling import setting
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +49,8 @@ def _texts(loaded: Loaded) -> dict[str, str]:
     verbatims = loaded.etalon.verbatims
     if verbatims.known_by != "text":
         raise InputError(f"{verbatims.table.name} has no text to give to the model. Add a TEXT column.")
+    if (match := loaded.settings.match) not in (None, "text"):
+        raise InputError(f"The answers of a call are matched by text. Leave out {setting('match', match)}.")
     return {clean(text): text for text in verbatims.texts_of(np.argsort(verbatims.first))}
 
 

@@ -28,12 +28,22 @@ class Attempt(Frozen):
     unforeseen: bool = False  # tried again every night, as the fault may pass
 
 
+class Call(Frozen):
+    """The last time that the model was called."""
+
+    day: dt.date
+    etalons: tuple[str, ...] = ()  # their hashes
+    answers: Input | None = None  # after a failure, those of the call before
+    failure: Message | None = None
+
+
 class ModelCache(Frozen):
     fingerprint: str = ""  # of the files and settings that the last night saw
     links: int = 0
     head: str | None = None
     began_at_link: int | None = None  # what the chain held before this cache is history, and not news
     damage: Message | None = None  # what stopped the last night
+    call: Call | None = None
     files: dict[str, Seen] = Field(default_factory=dict)  # by path
     tried: dict[str, Attempt] = Field(default_factory=dict)  # by job's slot
     # Each series' newest predictions, which may be a repeat that has been pruned since.

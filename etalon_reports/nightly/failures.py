@@ -22,6 +22,9 @@ def failures(plan: Plan, cache: ModelCache) -> dict[str, list[Failure]]:
     found = {name: [_about(message) for message in _misplaced(plan)] for name in ["", *plan.series]}
     for name, message in plan.obstacles.items():
         found[name].append(_about(message))
+    if cache.call and cache.call.failure:
+        for name in (name for name, files in plan.inventory.etalons.items() if files):
+            found[name].append(_about(cache.call.failure))
     by_file: dict[object, Tries] = defaultdict(list)
     for job in {job.slot: job for job in reversed(list(plan.jobs()))}.values():
         if attempt := cache.tried.get(job.slot):

@@ -26,6 +26,7 @@ class Inventory:
     home: str
     files: dict[str, Seen]  # by path
     strays: tuple[Message, ...] = ()
+    called: Input | None = None  # the model's last answers, which count as a file in predictions/
 
     def folder(self, name: str) -> list[Input]:
         """Oldest first."""
@@ -54,8 +55,10 @@ class Inventory:
     @cached_property
     def _by_folder(self) -> dict[str, list[Input]]:
         folders = defaultdict(list)
-        for path, seen in sorted(self.files.items(), key=lambda item: item[1].file.order):
-            folders[_folder(path)].append(seen.file)
+        placed = [(_folder(path), seen.file) for path, seen in self.files.items()]
+        placed += [(f"{self.home}/predictions", self.called)] if self.called else []
+        for folder, file in sorted(placed, key=lambda item: item[1].order):
+            folders[folder].append(file)
         return folders
 
 
@@ -86,7 +89,8 @@ def take_inventory(listing: Listing, cache: ModelCache, chain: Chain, copies: Co
             new[path] = _arrived(entry, hashes[path], before)
     files |= _in_order_of_numbers(_with_unknown_times_first(new, list(known.values())))
     stamped = {path: Seen(stamp=entry.stamp, file=files[path]) for path, entry in listing.files.items()}
-    return Inventory(f"models/{chain.model}", stamped, tuple(listing.strays.values()))
+    called = cache.call.answers if cache.call else None
+    return Inventory(f"models/{chain.model}", stamped, tuple(listing.strays.values()), called)
 
 
 def pattern(name: str) -> str:

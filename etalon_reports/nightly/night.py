@@ -7,6 +7,7 @@ import os
 import threading
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from etalon_reports.archive.chain import DamageError, ends_at
@@ -16,7 +17,7 @@ from etalon_reports.errors import EtalonError, StoreError
 from etalon_reports.evaluation.assessment import Message
 from etalon_reports.evaluation.result import RULES
 from etalon_reports.mail.server import MailServer
-from etalon_reports.nightly import folders
+from etalon_reports.nightly import calls, folders
 from etalon_reports.nightly.cache import ModelCache, recall, remember
 from etalon_reports.nightly.config import Config
 from etalon_reports.nightly.delivery import Night, deliver
@@ -65,14 +66,17 @@ def _work(store: Store) -> dict[str, int]:
     clear_abandoned()
     with suppress(StoreError):  # the recipients are told that the store cannot be written
         store.check_writable()
-    work = {}
-    for model in folders.models(store):
+    work, models = {}, folders.models(store)
+    calls.warn_of_strangers(store, models)
+    for model in models:
         try:
             config, cache = Config(store, model), recall(store, ModelCache, model)
             listing = folders.list_model(store, config)
             same = cache.fingerprint == _fingerprint(listing, config)
             to_retry = any(attempt.unforeseen for attempt in cache.tried.values())
-            if to_retry or not (same and ends_at(store, model, cache.links, cache.head)):
+            if calls.is_due(store, model, cache.call):
+                work[model] = len(listing.files)
+            elif to_retry or not (same and ends_at(store, model, cache.links, cache.head)):
                 stamps = {path: seen.stamp for path, seen in cache.files.items()}
                 work[model] = sum(stamps.get(path) != entry.stamp for path, entry in listing.files.items())
         except OSError:
@@ -113,7 +117,12 @@ def _work_through(
         raise ChangedError(f"The files of {config.model} changed while they were being read.")
     sweep(chain)
     tried = {slot: attempt for slot, attempt in cache.tried.items() if not attempt.unforeseen}
-    plan, written = executor.carry_out(Plan(inventory, list(chain.links), config), tried)
+    plan = Plan(inventory, list(chain.links), config)
+    if (call := calls.todays_call(plan, executor.copies, cache.call)) != cache.call:
+        # Noted at once: a run that is killed now leaves the answers to be scored, and not to be paid for again.
+        remember(store, cache.model_copy(update={"call": call, "fingerprint": ""}), config.model)
+        plan = replace(plan, inventory=replace(inventory, called=call.answers if call else None))
+    plan, written = executor.carry_out(plan, tried)
     chain.save_summary()
     executor.watcher.save()
     cache = ModelCache(
@@ -121,6 +130,7 @@ def _work_through(
         links=len(chain.links),
         head=chain.head,
         began_at_link=cache.began_at_link,
+        call=call,
         files=inventory.files,
         tried={job.slot: tried[job.slot] for job in plan.jobs() if job.slot in tried},
         latest=latest_predictions(plan, cache),

@@ -5,18 +5,22 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from etalon_reports.archive.copies import Copies
 from etalon_reports.archive.index import link
-from etalon_reports.archive.manifest import SAMPLES
+from etalon_reports.archive.manifest import SAMPLES, Input
 from etalon_reports.archive.records import read_result
+from etalon_reports.archive.series import Series
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.assessment import Message
 from etalon_reports.nightly import folders
 from etalon_reports.nightly.cache import Attempt, ModelCache, recall
+from etalon_reports.nightly.calls import call
 from etalon_reports.nightly.config import Config
 from etalon_reports.nightly.execute import open_model
 from etalon_reports.nightly.inventory import take_inventory
 from etalon_reports.nightly.lookup import pick
-from etalon_reports.nightly.plan import Job, Plan
+from etalon_reports.nightly.plan import Plan
+from etalon_reports.nightly.predictors import predictor_for
 from etalon_reports.nightly.survey import refresh_index
 from etalon_reports.report import headline
 from etalon_reports.report.numbers import percent
@@ -33,7 +37,10 @@ def verify(
     predictions: str | None = None,
     overrides: Mapping[str, Any] | None = None,
 ) -> str:
-    """Score `predictions` (default: the newest) under `overrides`, and return where the PDF is."""
+    """Score `predictions` under `overrides`, and return where the PDF is.
+
+    By default, a model that the operator has named is called now, and of any other the newest file is scored.
+    """
     pick("model", model, dict.fromkeys(folders.models(store)))
     store.check_writable()
     config = Config(store, model)
@@ -41,15 +48,18 @@ def verify(
         raise InputError(" ".join(map(word, config.problems)))
     listing = folders.wait_until_still(store, config)
     with open_model(store, model) as executor:
-        chain, outcome = executor.chain, None
+        chain, outcome, file = executor.chain, None, None
         inventory = take_inventory(listing, recall(store, ModelCache, model), chain, executor.copies)
         while outcome is None:
             plan = Plan(inventory, list(chain.links), config)
             # A new pin or stem is recorded first, so that the comparison is the one that the night would make.
             if note := next(plan.notes(), None):
                 executor.note(note)
-            else:
-                outcome = executor.run(_job(plan, etalon, predictions, overrides), on_demand=True)
+                continue
+            series = _series(plan, etalon)
+            settings = config.settings(series.names, overrides)
+            file = file or _predictions(plan, series, predictions, executor.copies)
+            outcome = executor.run(replace(plan.job(series, file), settings=settings), on_demand=True)
         chain.save_summary()
     if isinstance(outcome, Attempt):
         message = outcome.message or Message.of("erased")
@@ -62,18 +72,20 @@ def verify(
     return store.where(f"{outcome.folder}/report.pdf")
 
 
-def _job(plan: Plan, etalon: str | None, predictions: str | None, overrides: Mapping[str, Any] | None) -> Job:
+def _series(plan: Plan, etalon: str | None) -> Series:
     stems = {name: name for name in plan.inventory.etalons}
     by_file = {file.name: name for name, files in plan.inventory.etalons.items() for file in files}
     name = by_file.get(etalon or "") or pick("etalon", etalon, stems)
     if name in plan.obstacles:
         raise InputError(word(plan.obstacles[name]))
-    series = plan.series[name]
-    files = {
-        file.name: file
-        for file in plan.inventory.folder("predictions" if name in by_file.values() else SAMPLES)
-    }
+    return plan.series[name]
+
+
+def _predictions(plan: Plan, series: Series, wanted: str | None, copies: Copies) -> Input:
+    has_etalon = bool(plan.inventory.etalons[series.name])
+    if has_etalon and not wanted and (predictor := predictor_for(copies.store, plan.config.model)):
+        return call(predictor, plan, copies, [series.name])
+    files = {file.name: file for file in plan.inventory.folder("predictions" if has_etalon else SAMPLES)}
     # The newest by default, but not one that a night has found to be for another etalon.
     own = [name for name, file in files.items() if series.holder(file) or not plan.job(series, file).holders]
-    file = pick("predictions file", predictions or (own or list(files) or [""])[-1], files)
-    return replace(plan.job(series, file), settings=plan.config.settings(series.names, overrides))
+    return pick("predictions file", wanted or (own or list(files) or [""])[-1], files)

@@ -152,7 +152,8 @@ def cheap_pdf(monkeypatch):
 @pytest.fixture
 def stage(monkeypatch):
     """stage(location) is a store with one etalon, whose calendar the product follows."""
-    monkeypatch.delenv("ETALON_REPORTS_SMTP_URL", raising=False)
+    for name in ("SMTP_URL", "NOTIFY_URL", "PREDICTORS"):
+        monkeypatch.delenv(f"ETALON_REPORTS_{name}", raising=False)
 
     def make(location):
         made = Scene(location)
