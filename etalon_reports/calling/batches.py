@@ -30,7 +30,7 @@ def ask_in_batches(predictor: Predictor, texts: list[str], classes: Any) -> tupl
             if failures >= _FAILURES_TO_GIVE_UP:
                 return BatchError("too many batches failed in a row")
             try:
-                reply = read_reply(ask(batch), len(batch), classes)
+                reply = read_reply(ask(batch), batch, classes)
             except BatchError as error:
                 failures += 1
                 return error

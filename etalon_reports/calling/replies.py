@@ -1,16 +1,17 @@
 """One reply, in any shape, as an answer for each text."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from etalon_reports.calling.predictor import BatchError
 from etalon_reports.errors import InputError
+from etalon_reports.inputs.headings import is_usual
 
 
-def read_reply(reply: Any, expected: int, classes: Any = None) -> list[Any]:
+def read_reply(reply: Any, texts: list[str], classes: Any = None) -> list[Any]:
     """None stands where the model failed on one text."""
     if isinstance(reply, dict):
         reply = reply.get("predictions")
@@ -25,11 +26,12 @@ def read_reply(reply: Any, expected: int, classes: Any = None) -> list[Any]:
         reply = reply.tolist()
     if not isinstance(reply, list | tuple):
         raise BatchError('the reply is neither a list nor {"predictions": list}')
-    if len(reply) != expected:
+    if len(reply) != len(texts):
         raise InputError(
-            f"The model gave {len(reply):,} answers to a batch of {expected:,} texts, so they cannot be matched. "
+            f"The model gave {len(reply):,} answers to a batch of {len(texts):,} texts, so they cannot be matched. "
             "It must give one for each text, in order."
         )
+    _refuse_reordered(reply, texts)
     return [None if _is_failure(answer) else answer for answer in reply]
 
 
@@ -46,6 +48,17 @@ def name_scores(matrix: Any, classes: Iterable[Any]) -> list[dict[str, Any]]:
             "and a different name for each of its columns."
         )
     return [dict(zip(names, row, strict=True)) for row in scores]
+
+
+def _refuse_reordered(answers: Sequence[Any], texts: list[str]) -> None:
+    """An answer that repeats its text shows the order."""
+    asked = set(texts)
+    for answer, text in zip(answers, texts, strict=True):
+        for key, value in answer.items() if isinstance(answer, dict) else ():
+            if isinstance(value, str) and value != text and value in asked and is_usual(str(key), "text"):
+                raise InputError(
+                    "The model gave its answers in another order than the texts. It must keep it."
+                )
 
 
 def _values(series: Any) -> list[Any]:

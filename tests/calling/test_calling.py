@@ -147,6 +147,7 @@ def test_a_batch_that_stalls_is_missing(json_server, caplog):
             lambda body: answer(body) if TEXTS[0] in body["inputs"] else None,
             "answered 2 of the 40 .* hung up",
         ),
+        (lambda body: [{"text": text, "label": "Food"} for text in body["inputs"][::-1]], "another order"),
         (lambda body: (500, {}), "500 Internal Server Error"),
         (lambda body: (401, {}), "401 Unauthorized"),
         (lambda body: (307, {"Location": "/elsewhere"}), "307 Temporary Redirect"),
