@@ -11,6 +11,7 @@ from etalon_reports.arrays import Flags, Ints, marked
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation import figures
 from etalon_reports.evaluation.answers import Answers, choose
+from etalon_reports.evaluation.corrections import corrections
 from etalon_reports.evaluation.examples import Examples
 from etalon_reports.evaluation.health import health, seen_in
 from etalon_reports.evaluation.loading import Inputs
@@ -29,6 +30,8 @@ from etalon_reports.version import __version__
 
 log = logging.getLogger(__name__)
 
+_MOST_ROWS = 1000
+
 
 @dataclass(frozen=True)
 class Scored:
@@ -46,7 +49,7 @@ def score(inputs: Inputs, least_coverage: float) -> Scored:
     scored = unseen(inputs)
     check_coverage(predictions, scored, inputs.names, settings, least_coverage)
     labelled = [file for file in (etalon, inputs.training) if file]
-    categories = Categories(inputs.names, inputs.fallback, labelled, [predictions])
+    categories = Categories(inputs.names, inputs.fallback, labelled, predictions)
     actual = np.sort(categories.recode(etalon.pairs))
     answers = choose(predictions, actual, inputs.etalon.labelled, categories, settings)
     sheet = AnswerSheet(
@@ -55,7 +58,7 @@ def score(inputs: Inputs, least_coverage: float) -> Scored:
         keyed_by=BY_TEXT if etalon.known_by == "text" else inputs.files["etalon"].sha256,
         pairs=answers.pairs.within(scored),
         answered=predictions.answered,
-        slices=slice_members(etalon, scored),
+        slices=slice_members(labelled, scored),
     )
     return Scored(inputs, categories, actual, answers, sheet)
 
@@ -80,15 +83,16 @@ def measure(scored: Scored, date: dt.date | None = None) -> tuple[Result, Exampl
         confusion=None if settings.multi_topic else figures.confusion(pairs, confused, names),
         mixups=figures.commonest(confused, names) if settings.multi_topic else None,
         data=_data(inputs, answers, pairs, categories),
-        findings=figures.findings(pairs, confused, names),
+        findings=figures.findings(pairs, confused, names, answers.shift),
         comparison=None,
         tuning=tuning(answers, pairs, categories.fallback, settings),
         gates=(),
         slices=slice_figures(scored.sheet.slices, pairs) or None,
         health=health(etalon, inputs.training, pairs, answers.pairs, categories) if inputs.training else None,
         series=None,
+        corrections=corrections(scored),
     )
-    return result, Examples(inputs.etalon, scored.actual, answers, pairs, names, settings.multi_topic)
+    return result, Examples.of(scored)
 
 
 def refuse_idle(settings: Settings, *, one_file: bool) -> None:
@@ -160,5 +164,9 @@ def _data(inputs: Inputs, answers: Answers, pairs: Pairs, categories: Categories
         unmatched_predictions=inputs.predictions.matcher.unmatched,
         abstained=int(np.count_nonzero(pairs.scored & answered & ~named)),
         conflicting_predictions=answers.conflicting,
+        invalid_predictions=0 if categories.invalid is None else int(pairs.counts.said[categories.invalid]),
+        restyled_predictions=inputs.names.restyled,
+        disputed=int(etalon.verbatims.disputed.sum()),
+        disputed_rows=tuple(etalon.disputed_rows(_MOST_ROWS)),
         merged_names=tuple(Merge(*merge) for merge in categories.merges()),
     )

@@ -10,6 +10,8 @@ from typing import Any, Literal
 
 import pydantic_core
 
+from etalon_reports.evaluation.corrections import Corrections
+
 FORMAT = 1
 # Goes up when the same inputs may give other figures or alarms. Each record says which rules made it.
 RULES = 2
@@ -120,6 +122,10 @@ class Data:
     abstained: int  # answered, but with no category
     conflicting_predictions: int  # single-topic, several unscored answers: the commonest was taken
     merged_names: tuple[Merge, ...]
+    invalid_predictions: int = 0  # verbatims with an answer that is no category
+    restyled_predictions: int = 0  # answers that were a category in quotation marks, a wrapper or the like
+    disputed: int = 0  # verbatims on which labellers disagree
+    disputed_rows: tuple[int, ...] = ()  # the first of them
 
 
 @dataclass(frozen=True)
@@ -139,6 +145,7 @@ class Findings:
     majority_accuracy: float  # of always giving the commonest answer
     accuracy_misleads: bool
     perfect: bool  # no mistake at all: were the answers scored against themselves?
+    shift: int | None = None  # for numbered categories: adding this to each answer would make most right
 
 
 @dataclass(frozen=True)
@@ -330,6 +337,7 @@ class Result:
     series: SeriesFacts | None
     alarms: tuple[Alarm, ...] = ()  # the gravest first
     targets: tuple[Target, ...] | None = None
+    corrections: Corrections | None = None
 
     @property
     def incomplete(self) -> bool:
