@@ -128,9 +128,8 @@ def etalon_nightly() -> None:
         ),
         "multi_topic": Param(
             None,
-            enum=[None, True, False],
+            enum=[None, True, False],  # with a type, the form would show a switch that cannot be left unset
             values_display={"null": "As in the model's settings", "true": "On", "false": "Off"},
-            type=["boolean", "null"],
             title="Multitopic",
             description="On: a verbatim may have several categories.",
         ),
@@ -138,13 +137,13 @@ def etalon_nightly() -> None:
             None,
             type=["string", "number", "null"],
             title="Threshold",
-            description="Keep the categories that score at least this, or `none`. Empty: as in the settings.",
+            description="Keep the categories that score at least this, or none. Empty: as in the settings.",
         ),
         "categories_count": Param(
             None,
             type=["string", "integer", "null"],
             title="Categories Count",
-            description="Keep at most this many for each verbatim, or `none`. Empty: as in the settings.",
+            description="Keep at most this many for each verbatim, or none. Empty: as in the settings.",
         ),
     },
 )

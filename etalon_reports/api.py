@@ -2,9 +2,10 @@
 
 import logging
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -12,7 +13,7 @@ from etalon_reports import report
 from etalon_reports.calling.predictions import call_model
 from etalon_reports.calling.predictor import Predictor, make_predictor
 from etalon_reports.calling.replies import name_scores
-from etalon_reports.errors import InputError
+from etalon_reports.errors import InputError, refuse_url
 from etalon_reports.evaluation.examples import Examples
 from etalon_reports.evaluation.loading import load_etalon, load_predictions, load_training
 from etalon_reports.evaluation.one_off import evaluate_files
@@ -22,6 +23,7 @@ from etalon_reports.evaluation.result import Result
 from etalon_reports.inputs.source import Source
 from etalon_reports.report import ranking
 from etalon_reports.report.metrics import metrics
+from etalon_reports.report.style import LARGEST_LOGO, Style, logo_url, styled
 from etalon_reports.scratch import private_folder
 from etalon_reports.settings import Settings, SettingsFile, make_settings, overlay, stem
 from etalon_reports.spelling import setting
@@ -41,6 +43,7 @@ class Report(Result):
     """The fields of result.json as attributes, and the reports that can be made from them."""
 
     examples: Examples = field(compare=False, kw_only=True)
+    style: Style = field(default_factory=Style, compare=False, kw_only=True)
     predictions_csv: bytes | None = field(default=None, compare=False, kw_only=True)
 
     def to_frame(self) -> "pd.DataFrame":
@@ -56,7 +59,8 @@ class Report(Result):
         If the model was called, its answers are written too, as predictions.csv.
         """
         called = {CALLED: self.predictions_csv} if self.predictions_csv else {}
-        return _write(folder, report.render(self, self.examples, formats) | called)
+        with styled(self.style):
+            return _write(folder, report.render(self, self.examples, formats) | called)
 
     def metrics(self) -> dict[str, float]:
         """A flat dictionary of numbers, fit for an experiment tracker."""
@@ -66,7 +70,8 @@ class Report(Result):
         return f"<Report: weighted F1 {self.summary.weighted_f1:.4f}, n = {self.n}, {len(self.categories)} categories>"
 
     def _repr_html_(self) -> str:
-        return report.notebook_html(self, self.examples)
+        with styled(self.style):
+            return report.notebook_html(self, self.examples)
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,6 +103,7 @@ def evaluate(
     classes: Iterable[Any] | None = None,
     training: "Input | None" = None,
     baseline: "Input | Iterable[Any] | None" = None,
+    traffic: "Input | Iterable[Any] | None" = None,
     settings: str | Path | None = None,
     **options: Any,
 ) -> Report:
@@ -105,6 +111,7 @@ def evaluate(
 
     `predict` is a model to call in place of `predictions`: a URL, a function of a list of texts, or a fitted
     model. It takes `batch_size`, `token_variable` and `timeout`. `classes` names the columns of a matrix of scores.
+    `traffic` is the model's predictions on unlabelled texts, whose shares are then counted and corrected.
 
     The other `options` are the settings by name (`multi_topic=True, threshold=0.3`), and override those in the
     `settings` file. Bad input raises `InputError`.
@@ -117,13 +124,21 @@ def evaluate(
         raise InputError(f"{setting(name)} does nothing without {setting('predict')}. Leave it out.")
     if predict is None and classes is not None:
         predictions = name_scores(predictions, classes)
-    given = {"etalon": etalon, "predictions": predictions, "training": training, "baseline": baseline}
+    given = {
+        "etalon": etalon,
+        "predictions": predictions,
+        "training": training,
+        "baseline": baseline,
+        "traffic": traffic,
+    }
     sources = {role: Source(data, role=role) for role, data in given.items() if data is not None}
     chosen = _settings(settings, sources["etalon"], options)
+    style = Style(chosen.language, _logo(chosen.logo, beside=None if options.get("logo") else settings))
     if predict is not None:
-        return _call_and_evaluate(make_predictor({"predict": predict, **how}), classes, chosen, sources)
+        predictor = make_predictor({"predict": predict, **how})
+        return replace(_call_and_evaluate(predictor, classes, chosen, sources), style=style)
     result, examples = evaluate_files(chosen, **sources)
-    return Report(**result.parts(), examples=examples)
+    return Report(**result.parts(), examples=examples, style=style)
 
 
 def compare(
@@ -165,6 +180,7 @@ def _call_and_evaluate(
 
 
 def _write(folder: str | Path, files: dict[str, bytes]) -> list[Path]:
+    refuse_url(folder)
     folder = Path(folder).expanduser()
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -182,8 +198,24 @@ def _write(folder: str | Path, files: dict[str, bytes]) -> list[Path]:
 def _settings(file: str | Path | None, etalon: Source, options: dict[str, Any]) -> Settings:
     values = {} if file is None else _from_file(Source(file), etalon.name)
     return make_settings(
-        overlay(values, {name: value for name, value in options.items() if value is not None})
+        overlay(
+            values,
+            {
+                name: os.fspath(value) if isinstance(value, Path) else value
+                for name, value in options.items()
+                if value is not None
+            },
+        )
     )
+
+
+def _logo(name: str | None, beside: str | Path | None) -> str | None:
+    """`beside` is the settings file that names it."""
+    if name is None:
+        return None
+    source = Source(name if beside is None else re.sub(r"[^/]*$", lambda _: name, str(beside), count=1))
+    with source.local() as path, path.open("rb") as file:
+        return logo_url(source.name, file.read(LARGEST_LOGO + 1))
 
 
 def _from_file(source: Source, etalon: str) -> dict[str, Any]:

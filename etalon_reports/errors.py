@@ -66,3 +66,9 @@ def without(text: str, secrets: Iterable[str]) -> str:
     for secret in sorted(filter(None, secrets), key=len, reverse=True):
         text = text.replace(secret, "***")
     return text
+
+
+def refuse_url(output: object) -> None:
+    """A URL taken for a path would become a local folder, named after its credentials."""
+    if re.match(r"\w{2,}:/", str(output)):
+        raise InputError("The output must be a local folder or file, not a URL. Upload it afterwards.")

@@ -5,6 +5,7 @@ import difflib
 import re
 import tomllib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -13,6 +14,7 @@ from etalon_reports.errors import InputError
 
 # In multi-topic, when neither a threshold nor a count is set.
 DEFAULT_THRESHOLD = 0.5
+LANGUAGES_FOLDER = Path(__file__).parent / "templates/languages"
 
 
 def _encoding(value: str) -> str:
@@ -21,6 +23,13 @@ def _encoding(value: str) -> str:
         codecs.getincrementaldecoder(value)
     except LookupError:
         raise ValueError("no such encoding is known; usual ones are utf-8, utf-16 and cp1252") from None
+    return value
+
+
+def _language(value: str) -> str:
+    known = ["en", *sorted(path.stem for path in LANGUAGES_FOLDER.glob("*.po"))]
+    if value not in known:
+        raise ValueError(f"choose from {', '.join(known)}")
     return value
 
 
@@ -98,6 +107,8 @@ class Settings(Scoring):
 
     model: Name | None = None
     title: str | None = None
+    language: Annotated[str, AfterValidator(_language)] = "en"
+    logo: Name | None = None
     min_coverage: Ratio = 0.9
 
     min_weighted_f1: Limit = None
@@ -109,6 +120,7 @@ class Settings(Scoring):
     baseline: Name | None = None
     recipients: Addresses = ()
     archive_url: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
+    monthly_review: bool = False
     max_mail_mb: Annotated[float, Field(ge=0)] = 10
     stale_after_days: Annotated[int, Field(ge=1)] = 14
     settle_seconds: Annotated[float, Field(ge=0)] = 5
@@ -189,6 +201,8 @@ class SettingsFile:
             make_settings(table, f"{name}, [etalons.{stem}]")
         # TOML puts every line after a table's heading into that table, where a gate would do nothing.
         for table in (self.values, *self.etalons.values()):
+            if re.search(r"[/\\:]|^\.\.", str(table.get("logo", ""))):
+                raise InputError(f"{name}: the logo must lie beside this file. Give only its name.")
             for stray in table.get("rename", {}).keys() & (Settings.model_fields.keys() - _COMMON_WORDS):
                 raise InputError(f"{name}: {stray} stands under [rename]. Move it above that line.")
 
@@ -197,7 +211,19 @@ class SettingsFile:
 
 
 # These could well be categories.
-_COMMON_WORDS = {"high", "empty", "fallback", "match", "model", "title", "slice", "categories", "sheet"}
+_COMMON_WORDS = {
+    "high",
+    "empty",
+    "fallback",
+    "match",
+    "model",
+    "title",
+    "language",
+    "logo",
+    "slice",
+    "categories",
+    "sheet",
+}
 
 
 COMPRESSED = r"(\.(gz|bz2|xz|zst|zip))?$"

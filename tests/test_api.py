@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -73,3 +74,12 @@ def test_the_command_prints_the_table_in_any_locale(tmp_path):
     assert (done.returncode, done.stderr) == (0, b"")
     assert b"Weighted F1 Average  33.3%" in done.stdout
     assert b"\x1b" not in done.stdout
+
+
+def test_an_output_at_a_url_is_refused_without_its_secret(command):
+    Path("e.csv").write_text("TEXT,CATEGORY,PREDICTED\na,x,x\nb,x,y\n")
+    for name in ("evaluate", "split"):
+        assert "s3cret" not in command(name, "e.csv", "--out", "s3://key:s3cret@bucket/a").refused(
+            "not a URL"
+        )
+    assert not list(Path().glob("s3*"))

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 COLUMNS = (
     *("model", "etalon", "predictions", "date", "recorded_at", "superseded", "n", "weighted_f1", "folder"),
-    *("change", "verdict", "on_demand", "voided", "accepted", "outcome"),
+    *("change", "verdict", "on_demand", "voided", "accepted", "outcome", "traffic"),
 )
 _FIGURES = ("total", "tp", "fp", "fn", "precision", "recall", "f1")
 
@@ -79,8 +79,8 @@ def entries(links: list[Manifest], as_of: dt.date | None = None) -> list[Entry]:
     """One model's records, with what became of each."""
     voids = {link.folder: link for link in links if link.kind == "void"}
     acceptances = {link.folder: link for link in links if link.kind == "acceptance"}
-    on_demand = [link for link in links if link.kind == "record" and link.on_demand and not as_of]
-    found = [Entry(record, False, voids.get(record.folder), None) for record in on_demand]
+    beside = [link for link in links if link.kind == "record" and not link.in_series and not as_of]
+    found = [Entry(record, False, voids.get(record.folder), None) for record in beside]
     for series in all_series(links).values():
         for record in _in_force(series, as_of) if as_of else series.recorded:
             superseded = (series.record_of(record.predictions) or record).number > record.number
@@ -106,7 +106,12 @@ def _row(entry: Entry) -> dict[str, Any]:
         *(record.model, record.etalon, predictions.name, predictions.date.isoformat()),
         *(record.recorded_at.isoformat(), entry.superseded, figures.n, figures.weighted_f1, record.folder),
         *(figures.change, figures.verdict, record.on_demand),
-        *(_decision(entry.voided), _decision(entry.accepted), record.outcome),
+        *(
+            _decision(entry.voided),
+            _decision(entry.accepted),
+            record.outcome,
+            record.traffic and record.traffic.name,
+        ),
     )
     return dict(zip(COLUMNS, values, strict=True))
 
@@ -145,6 +150,7 @@ def as_lines(table: list[dict[str, Any]]) -> list[tuple[str, ...]]:
     ]
     for row in table:
         marks = [mark.replace("_", " ") for mark in ("superseded", "on_demand") if row[mark]]
+        marks += [f"shares of {row['traffic']}"] if row["traffic"] else []
         decisions = (mark for mark in ("accepted", "voided") if row[mark])
         marks += [f"{mark} by {row[mark]['by']} ({row[mark]['reason']})" for mark in decisions]
         lines.append((

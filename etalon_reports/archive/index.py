@@ -66,4 +66,4 @@ def _remarks(entry: Entry) -> list[Message]:
             name: record.settings.get(name) for name in ("multi_topic", "threshold", "categories_count")
         }
         return [Message.of("on_demand", at=record.recorded_at, settings=chosen), *decisions]
-    return [*filter(None, [record.change_of_rules]), *decisions]
+    return [*record.events, *decisions]

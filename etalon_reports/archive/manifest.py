@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 from etalon_reports.evaluation.assessment import (
     Message,
     Problem,
+    about_traffic,
     assess,
     find_problems,
     status_of,
@@ -26,6 +27,7 @@ ERASABLE = ("report.html", "report.xlsx")
 SHEET = "answers.npz"
 # The series, and the folder, of a model's freshly labelled samples.
 SAMPLES = "samples"
+TRAFFIC = "traffic"
 
 Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 Order = tuple[dt.date, dt.datetime, dt.date, dt.datetime, str, str]
@@ -87,6 +89,7 @@ class Figures(Frozen):
     paired: bool = True
     changed: tuple[str, ...] = ()
     former: Former | None = None
+    shares: tuple[Message, ...] = ()  # what a record of traffic found
 
     @staticmethod
     def of(result: Result) -> "Figures":
@@ -110,6 +113,7 @@ class Figures(Frozen):
             paired=not compared or compared.paired,
             changed=facts.changed,
             former=facts.former,
+            shares=about_traffic(result),
         )
 
 
@@ -138,6 +142,12 @@ class Record(Link):
     baseline: int | None = None  # the number of the baseline's record
     basis: str | None = None  # a fingerprint of all that it was compared with
     beside: tuple[str, ...] = ()  # the model's etalons at the time, for which its predictions were new too
+    traffic: Input | None = None  # customers' data, and large, so it is not archived
+
+    @property
+    def in_series(self) -> bool:
+        """Whether it counts for trends and baselines."""
+        return not (self.on_demand or self.traffic)
 
     @property
     def predictions(self) -> Input:
@@ -162,8 +172,10 @@ class Record(Link):
         return (self.figures.verdict or "not compared").replace("_", " ")
 
     @property
-    def change_of_rules(self) -> Message | None:
-        return what_changed(self.figures.changed, self.figures.former)
+    def events(self) -> list[Message]:
+        """What it says besides its problems: a change of etalon or settings, or the shares of its traffic."""
+        figures = self.figures
+        return list(figures.shares) or list(filter(None, [what_changed(figures.changed, figures.former)]))
 
     def overall_alarm(self) -> tuple[Alarm, ...]:
         """The one alarm that a record of format 1 can have."""

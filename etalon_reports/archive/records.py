@@ -27,6 +27,7 @@ def write_record(
     outputs: Mapping[str, bytes],
     basis: str,
     beside: tuple[str, ...],
+    traffic: Input | None = None,
 ) -> Record | None:
     """None if another run extended the chain first; nothing of this attempt then remains."""
     store, place = chain.store, chain.next_link()
@@ -45,6 +46,7 @@ def write_record(
         baseline=baseline.record if baseline else None,
         basis=basis,
         beside=beside,
+        traffic=traffic,
     )
     for file in inputs.values():
         copies.archive(file)

@@ -41,7 +41,7 @@ class Scorer(ExitStack):
 
         side_by_side = inputs["etalon"].sha256 == inputs["predictions"].sha256
         loaded = self._load_etalon(inputs["etalon"], inputs.get("training"), settings, side_by_side)
-        return load_predictions(loaded, None if side_by_side else self._source(inputs["predictions"]))
+        return load_predictions(loaded, None if side_by_side else self.source(inputs["predictions"]))
 
     def sheet(self, record: Record) -> "AnswerSheet | None":
         """The answers that a record gave then. Format 1 has them only as long as it has its inputs."""
@@ -122,9 +122,9 @@ class Scorer(ExitStack):
             self._forget(_KEPT - 1)
             with ExitStack() as stack:
                 loaded = stack.enter_context(
-                    load_etalon(self._source(etalon), settings, side_by_side=side_by_side)
+                    load_etalon(self.source(etalon), settings, side_by_side=side_by_side)
                 )
-                loaded = load_training(loaded, self._source(training)) if training else loaded
+                loaded = load_training(loaded, self.source(training)) if training else loaded
                 self._kept[key] = loaded, stack.pop_all()
         self._kept[key] = self._kept.pop(key)
         # Its file may be read again, and the copy may have been dropped to make room.
@@ -135,7 +135,7 @@ class Scorer(ExitStack):
         while len(self._kept) > but:
             self._kept.pop(next(iter(self._kept)))[1].close()
 
-    def _source(self, file: Input) -> "Source":
+    def source(self, file: Input) -> "Source":
         from etalon_reports.inputs.source import Source
 
         return Source(self.copies.fetch(file), file.name, file.sha256)

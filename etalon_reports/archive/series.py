@@ -32,12 +32,15 @@ class Pin:
 
 
 class Series:
-    """Records made on demand are no part of it."""
+    """Records made on demand are no part of it. Those of traffic stand beside it."""
 
     def __init__(self, names: Sequence[str], links: Iterable[Manifest] = ()) -> None:
         self.names = tuple(names)  # its etalon's stems, the present one last
         self.links = list(links)
-        self.recorded = [link for link in self.links if link.kind == "record"]  # in the chain's order
+        self.recorded = [
+            link for link in self.links if link.kind == "record" and link.in_series
+        ]  # in the chain's order
+        self.of_traffic = [link for link in self.links if link.kind == "record" and link.traffic]
         # Predictions keep the place that their first record gave them.
         self._order: dict[object, Order] = {}
         for record in self.recorded:
@@ -54,6 +57,10 @@ class Series:
             folders = [record.folder for record in repeats]
             if void := next(filter(None, map(voids.get, folders)), None):
                 self.voids |= dict.fromkeys(folders, void)
+
+        self.voids |= {
+            record.folder: voids[record.folder] for record in self.of_traffic if record.folder in voids
+        }
 
         self.counted: list[Record] = []  # in date order, without voided records and older twins
         self._stands_for: dict[str, Record] = {}  # by folder, the twin that counts

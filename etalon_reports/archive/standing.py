@@ -81,18 +81,25 @@ class Standing:
         return self.record.figures.look_at if self.record and not (named or self.figures_are_old) else None
 
     @property
+    def unlike_etalon(self) -> list[Message]:
+        """Said for as long as the newest traffic is unlike the etalon."""
+        counting = [record for record in self.series.of_traffic if record.folder not in self.series.voids]
+        newest = max(counting, key=lambda record: (record.traffic or record.predictions).order, default=None)
+        return [message for message in newest.events if message.code == "unlike_etalon"] if newest else []
+
+    @property
     def reasons(self) -> list[Message]:
         """Why it has its status: its problems, and who accepted its newest predictions."""
         reasons = [problem.message for problem in self.problems]
         for link, record in self.series.accepted[-1:]:
             if self.series.record_of(record.predictions) is self.record:
                 reasons.append(decided(link, record) if link.kind == "acceptance" else pinned(link))
-        return reasons
+        return reasons + self.unlike_etalon
 
 
 def decided(decision: Acceptance | Void, record: Record) -> Message:
     code = "voided" if decision.kind == "void" else "retired" if decision.retires else "accepted"
-    file, day = record.predictions, decision.recorded_at.date()
+    file, day = record.traffic or record.predictions, decision.recorded_at.date()
     return Message.of(code, file=file.name, date=file.date, by=decision.by, reason=decision.reason, on=day)
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from etalon_reports.cli.progress import say
-from etalon_reports.errors import InputError
+from etalon_reports.errors import InputError, refuse_url
 
 
 def _option(panel: str, metavar: str, help_text: str, *flags: str) -> Any:
@@ -41,6 +41,7 @@ EtalonArgument = Annotated[
     ),
 ]
 Title = Annotated[str | None, _option(_OUT, "TEXT", "The etalon's title.")]
+Language = Annotated[str | None, _option(_OUT, "en|de|fr|it", "The reports' language. Default: en")]
 SettingsPath = Annotated[str | None, _option(_SCORE, "FILE", "A settings.toml; options override it.")]
 Threshold = Annotated[
     str | None,
@@ -120,6 +121,8 @@ def evaluate(
     ] = "html,pdf,xlsx,json",
     model: Annotated[str | None, _option(_OUT, "NAME", "The model's name.")] = None,
     title: Title = None,
+    language: Language = None,
+    logo: Annotated[str | None, _option(_OUT, "FILE", "A PNG, JPEG or SVG for page 1.")] = None,
     settings: SettingsPath = None,
     multi_topic: MultiTopic = None,
     threshold: Threshold = None,
@@ -137,6 +140,10 @@ def evaluate(
     ] = None,
     group_column: Annotated[
         str | None, _option(_SCORE, "COLUMN", "The etalon's column of main topics, if they have their own.")
+    ] = None,
+    traffic: Annotated[
+        str | None,
+        _option(_SCORE, "FILE", "Its predictions on unlabelled production texts, to correct their shares."),
     ] = None,
     training: Training = None,
     slice: Annotated[
@@ -189,7 +196,7 @@ def evaluate(
     wanted = wanted_formats(_listed(formats))
     if predict:
         sys.path.insert(0, os.getcwd())  # as `python -m` does
-        for path in filter(None, (etalon, training, baseline)):
+        for path in filter(None, (etalon, training, baseline, traffic)):
             if Source(path).is_same(Source((out / api.CALLED).expanduser())):
                 raise InputError(f"The model's answers would overwrite {path}. Give another --out.")
     report = api.evaluate(**_inputs_and_settings(context))
@@ -262,6 +269,7 @@ def split(
     from etalon_reports.inputs.source import Source
     from etalon_reports.settings import Settings, make_settings
 
+    refuse_url(out)
     settings = make_settings(
         {name: value for name, value in _given(context).items() if name in Settings.model_fields}
     )

@@ -13,7 +13,9 @@ from rich.text import Text
 from etalon_reports.evaluation.ranking import Ranking
 from etalon_reports.evaluation.result import Result
 from etalon_reports.report import headline
+from etalon_reports.report.handoff import threshold_lines
 from etalon_reports.report.numbers import interval, percent, plural, points, thousands
+from etalon_reports.report.page import handoff_advice
 from etalon_reports.report.ranking import standings, verdict
 
 if TYPE_CHECKING:
@@ -49,6 +51,11 @@ def evaluation(result: Result, written: Sequence[Path]) -> str:
         facts.append(("Left out", left_out))
     if data.missing_predictions:
         facts.append(("Missing predictions", f"{thousands(data.missing_predictions)}, counted as misses"))
+    if result.groups:
+        facts.append(("By main topic", percent(result.groups.summary.weighted_f1)))
+    if result.traffic:
+        off = sum(share.advice == "correct" for share in result.traffic.shares)
+        facts.append(("Traffic", f"{plural(result.traffic.n, 'text')}, {plural(off, 'share')} to correct"))
     if (best := result.tuning) and (best.threshold, best.categories_count) != (
         settings.threshold,
         settings.categories_count,
@@ -66,6 +73,7 @@ def evaluation(result: Result, written: Sequence[Path]) -> str:
             )
         )
     parts = [_categories(result), table(facts, right_aligned=()), _printable(headline(result))]
+    parts[2:2] = [handoff_advice(result), *threshold_lines(result)] if result.handoff else []
     return "\n\n".join([*parts, "Wrote " + ", ".join(map(str, written))])
 
 

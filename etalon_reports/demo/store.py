@@ -113,6 +113,16 @@ def _files(today: dt.date) -> Iterator[tuple[str, str]]:
             scored = ([c.text, *(f"{score:.4f}" for score in classify(c, version).values())] for c in etalon)
             date = today - dt.timedelta(version.days_ago)
             yield f"models/{model}/predictions/{model}-{date}.csv", _csv(["TEXT", *names], scored)
+    yield f"models/topics/traffic/month-to-{today - dt.timedelta(2)}.csv", _traffic(random)
+
+
+def _traffic(random: Random) -> str:
+    """A month of production, in which far more customers wrote about packaging than the etalon has it."""
+    month = [c for c in comments(8000, random) if "Packaging" in c.topics or random.random() < 0.45]
+    rows = (
+        [c.text, *(f"{score:.3f}" for score in topic_scores(c, TOPIC_VERSIONS[-2]).values())] for c in month
+    )
+    return _csv(["TEXT", *TOPICS], rows)
 
 
 def _csv(header: list[str], rows: Iterable[list[str]]) -> str:

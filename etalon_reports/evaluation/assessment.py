@@ -82,6 +82,16 @@ def unlike_etalon(traffic: Traffic | None) -> Message | None:
     )
 
 
+def about_traffic(result: Result) -> tuple[Message, ...]:
+    if not (traffic := result.traffic) or not (file := result.file("traffic")):
+        return ()
+    to_correct = [share.name for share in traffic.shares if share.advice == "correct"]
+    counted = Message.of(
+        "shares", file=file.name, n=traffic.n, to_correct=to_correct[:_MOST_NAMED], count=len(to_correct)
+    )
+    return (counted, *filter(None, [unlike_etalon(traffic)]))
+
+
 def status_of(problems: Iterable[Problem]) -> Status:
     return min((problem.status for problem in problems), key=WORST_FIRST.index, default="OK")
 

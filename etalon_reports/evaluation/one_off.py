@@ -46,7 +46,7 @@ def evaluate_files(
     for name, meant in unknown_categories(settings.categories, {*scored.sheet.names, *result.named}):
         raise InputError(f'[categories."{name}"] names no category of these files. Did you mean {meant}?')
     if traffic:
-        result, _ = with_traffic(result, scored, traffic)
+        result, examples = with_traffic(result, examples, scored, traffic)
     references = References()
     if old:
         file = replace(old.inputs.files["predictions"], role="baseline")

@@ -384,6 +384,7 @@ class SeriesFacts:
     is_best: bool = False  # later records are held to this one
     former: Former | None = None
     made_on: dt.date | None = None
+    record: int | None = None  # its number in the model's chain
 
 
 @dataclass(frozen=True)

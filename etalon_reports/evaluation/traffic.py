@@ -9,6 +9,7 @@ import pyarrow as pa
 from etalon_reports.arrays import Floats, Ints, category_of, pair, sorted_unique, verbatim_of
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.answers import reach
+from etalon_reports.evaluation.examples import Examples
 from etalon_reports.evaluation.loading import opened
 from etalon_reports.evaluation.pipeline import Scored
 from etalon_reports.evaluation.result import Result, Share, Traffic
@@ -35,8 +36,10 @@ class Unsure:
     predicted: str
 
 
-def with_traffic(result: Result, scored: Scored, source: Source) -> tuple[Result, list[Unsure]]:
-    """The result with the traffic's shares, and the texts of which the model was least sure."""
+def with_traffic(
+    result: Result, examples: Examples, scored: Scored, source: Source
+) -> tuple[Result, Examples]:
+    """The result with the traffic's shares, and the examples with the texts of which the model was least sure."""
     inputs, counter = scored.inputs, _Counter(scored)
     names = deepcopy(inputs.names)
     with opened(source, "traffic", inputs.settings) as (table, describe):
@@ -62,7 +65,7 @@ def with_traffic(result: Result, scored: Scored, source: Source) -> tuple[Result
         if groups and counter.of_groups
         else None,
     )
-    return replace(result, traffic=traffic, files=(*result.files, file)), counter.unsure
+    return replace(result, traffic=traffic, files=(*result.files, file)), examples
 
 
 class _Counter:

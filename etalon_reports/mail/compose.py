@@ -8,6 +8,7 @@ from itertools import count
 
 from etalon_reports.archive import clock
 from etalon_reports.archive.chain import DamageError
+from etalon_reports.archive.manifest import Record
 from etalon_reports.archive.records import read_output
 from etalon_reports.archive.standing import Standing, tally
 from etalon_reports.mail.news import News
@@ -26,25 +27,28 @@ def compose(store: Store, news: News, sender: str, limit: int) -> EmailMessage:
     message = _message(store, news, sender, {})
     room = limit - len(message.as_bytes())
     pdfs: dict[str, tuple[str, bytes]] = {}
-    for item in news.items:
-        if item.records and (record := item.standing.record) and room > 0:
-            try:
-                pdf = read_output(store, f"{record.folder}/report.pdf", record.outputs["report.pdf"])
-            except DamageError:
-                continue  # the news matters more; the audit reports the file
-            size = (len(pdf) // 57 + 1) * 78 + _OVERHEAD
-            if size <= room:
-                room -= size
-                name = re.sub(r"[^\w.-]+", "_", f"{record.model[:60]}_{record.etalon[:60]}")
-                name, taken = f"{name}_{record.predictions.date}", [each.lower() for each, _ in pdfs.values()]
-                # C# and C++ come to the same name.
-                numbered = (f"{name}{f'_{number}' * (number > 1)}.pdf" for number in count(1))
-                pdfs[item.standing.key] = next(each for each in numbered if each.lower() not in taken), pdf
+    for record in (record for item in news.items for record in item.to_attach if room > 0):
+        try:
+            pdf = read_output(store, f"{record.folder}/report.pdf", record.outputs["report.pdf"])
+        except DamageError:
+            continue  # the news matters more; the audit reports the file
+        size = (len(pdf) // 57 + 1) * 78 + _OVERHEAD
+        if size <= room:
+            room -= size
+            pdfs[record.folder] = _file_name(record, [name.lower() for name, _ in pdfs.values()]), pdf
     return _message(store, news, sender, pdfs) if pdfs else message
 
 
 def subject(standings: list[Standing]) -> str:
     return f"Etalon {short_date(clock.today())}: {tally(standings)}"
+
+
+def _file_name(record: Record, taken: list[str]) -> str:
+    dated = f"shares_{record.traffic.date}" if record.traffic else record.predictions.date
+    name = re.sub(r"[^\w.-]+", "_", f"{record.model[:60]}_{record.etalon[:60]}") + f"_{dated}"
+    # C# and C++ come to the same name.
+    numbered = (f"{name}{f'_{number}' * (number > 1)}.pdf" for number in count(1))
+    return next(each for each in numbered if each.lower() not in taken)
 
 
 def _message(store: Store, news: News, sender: str, pdfs: dict[str, tuple[str, bytes]]) -> EmailMessage:

@@ -43,7 +43,13 @@ class Item:
 
     @property
     def records(self) -> list[Record]:
-        return [link for link in self.links if link.kind == "record"]
+        return [link for link in self.links if link.kind == "record" and link.in_series]
+
+    @property
+    def to_attach(self) -> list[Record]:
+        """The series' newest record and its last of traffic, each if there is a new one."""
+        traffic = [link for link in self.links if link.kind == "record" and link.traffic]
+        return [*filter(None, [self.standing.record if self.records else None]), *traffic[-1:]]
 
     @property
     def is_news(self) -> bool:
@@ -72,13 +78,11 @@ class Item:
     @property
     def events(self) -> list[Message]:
         """What was changed or decided since the recipient last heard, unless the status says it."""
-        records = {record.folder: record for record in self.standing.series.recorded}
-        events = (
-            link.change_of_rules if link.kind == "record" else decided(link, records[link.folder])
-            for link in self.links
-            if link.folder in records
-        )
-        return [event for event in events if event and event not in self.standing.reasons]
+        series, events = self.standing.series, []
+        records = {record.folder: record for record in (*series.recorded, *series.of_traffic)}
+        for link in (link for link in self.links if link.folder in records):
+            events += link.events if link.kind == "record" else [decided(link, records[link.folder])]
+        return [event for event in events if event not in self.standing.reasons]
 
     @property
     def cleared_failures(self) -> list[Message]:

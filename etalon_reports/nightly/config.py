@@ -6,6 +6,7 @@ from typing import Any
 from etalon_reports.archive.manifest import SAMPLES
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.assessment import Message
+from etalon_reports.report.style import Style, logo_url
 from etalon_reports.settings import Settings, SettingsFile, make_settings, overlay
 from etalon_reports.storage import Store, fingerprint
 
@@ -17,16 +18,19 @@ class Config:
         self.model = model
         self.problems: list[Message] = []
         self.files: dict[str, SettingsFile] = {}  # by path, the store's first
+        self._logos: dict[str, str] = {}  # by name
         contents = []
         for path in (STORE_FILE, f"models/{model}/{STORE_FILE}"):
             try:
                 contents.append(store.read(path) or b"")
-                self.files[path] = SettingsFile(contents[-1], path)
+                file = self.files[path] = SettingsFile(contents[-1], path)
+                for name in {str(t["logo"]) for t in (file.values, *file.etalons.values()) if "logo" in t}:
+                    self._logos[name] = logo_url(name, store.read(path.removesuffix(STORE_FILE) + name))
             except InputError as error:
                 self.problems.append(Message.of("error", text=str(error)))
             except (PermissionError, IsADirectoryError) as error:
                 self.problems.append(Message.of("unreadable", path=path, cause=error.strerror or str(error)))
-        self.fingerprint = fingerprint(contents)
+        self.fingerprint = fingerprint(contents, sorted(self._logos))
 
     @property
     def pinned(self) -> list[str]:
@@ -58,6 +62,9 @@ class Config:
         if SAMPLES in stems:
             values.pop("match", None)  # a sample holds both sides
         return make_settings({**values, "model": self.model})
+
+    def style(self, settings: Settings) -> Style:
+        return Style(settings.language, self._logos.get(settings.logo or ""))
 
     def recipients(self, stems: Sequence[str] = ()) -> tuple[str, ...]:
         """Each level adds to the one above it, where every other setting replaces."""

@@ -59,7 +59,7 @@ def void(store: Store, folder: str, *, by: str, reason: str) -> str:
         )
     chain, record = found
     while True:
-        series = next((s for s in all_series(chain.links).values() if record in s.recorded), None)
+        series = next((s for s in all_series(chain.links).values() if record in s.links), None)
         voids = series.voids if series else {link.folder: link for link in chain.links if link.kind == "void"}
         if earlier := voids.get(record.folder):
             raise InputError(f"{record.folder} was already voided by {earlier.by}.")
@@ -86,7 +86,12 @@ def _folder_name(folder: str) -> str:
 def _account(store: Store, link: Acceptance | Void, record: Record) -> str:
     found = refresh_index(store)
     standings = [standing for standing in found.standings if standing.model == link.model]
-    counting = (other for standing in standings for other in standing.series.counted if link.kind == "void")
+    counting = (
+        other
+        for standing in standings
+        for other in standing.series.counted
+        if link.kind == "void" and record.in_series
+    )
     return render_template(
         "archive/decision.txt",
         decision=decided(link, record),

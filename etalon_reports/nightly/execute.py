@@ -17,12 +17,14 @@ from etalon_reports.archive.series import Series, etalon_changed, trend
 from etalon_reports.archive.watch import Watcher
 from etalon_reports.errors import CoverageError, EtalonError, InputError
 from etalon_reports.evaluation.assessment import Message
-from etalon_reports.evaluation.result import File, Former, SeriesFacts
+from etalon_reports.evaluation.result import File, Former, Result, SeriesFacts
 from etalon_reports.nightly.cache import Attempt
 from etalon_reports.nightly.plan import Job, Note, Plan
+from etalon_reports.report.style import styled
 from etalon_reports.storage import Store
 
 if TYPE_CHECKING:
+    from etalon_reports.evaluation.examples import Examples
     from etalon_reports.evaluation.loading import Inputs
     from etalon_reports.evaluation.pipeline import Scored
     from etalon_reports.evaluation.sheet import AnswerSheet
@@ -76,13 +78,12 @@ class Executor:
     ) -> Record | Attempt | None:
         """None if another run extended the chain first."""
         from etalon_reports.evaluation.alarms import judge
-        from etalon_reports.evaluation.pipeline import measure
         from etalon_reports.report import render
 
-        log.info("%s: scoring %s on %s", self.chain.model, job.predictions.name, job.inputs["etalon"].name)
-        if isinstance(scored := self._score(job), Attempt):
-            return scored
-        result, examples = measure(scored, job.predictions.date)
+        log.info("%s: scoring %s on %s", self.chain.model, job.file.name, job.inputs["etalon"].name)
+        if isinstance(measured := self._measure(job), Attempt):
+            return measured
+        scored, result, examples = measured
         choice = self.watcher.choose(job.series, job.inputs, job.settings)
         references, baseline, passed_over = self.watcher.references(choice, job.inputs, job.settings)
         result, is_best = judge(result, scored.sheet, references, job.settings)
@@ -93,6 +94,8 @@ class Executor:
                 self._facts(job, scored.sheet, on_demand), not_compared=passed_over, is_best=is_best
             ),
         )
+        with styled(job.style):
+            outputs = render(result, examples)
         return write_record(
             self.chain,
             self.copies,
@@ -100,29 +103,36 @@ class Executor:
             inputs=job.inputs | baseline,
             settings=job.settings,
             result=result,
-            outputs=render(result, examples) | {SHEET: scored.sheet.to_bytes()},
+            outputs=outputs | {SHEET: scored.sheet.to_bytes()},
             basis=choice.basis,
             beside=beside,
+            traffic=job.traffic,
         )
 
-    def _score(self, job: Job) -> "Scored | Attempt":
-        from etalon_reports.evaluation.pipeline import refuse_idle, score
+    def _measure(self, job: Job) -> "tuple[Scored, Result, Examples] | Attempt":
+        from etalon_reports.evaluation.pipeline import measure, refuse_idle, score
+        from etalon_reports.evaluation.traffic import with_traffic
         from etalon_reports.inputs.columns import refuse_unused_options
 
-        if not all(map(self.copies.has, job.inputs.values())):
-            return Attempt(key=job.key, message=None)
+        files = [*job.inputs.values(), *filter(None, [job.traffic])]
+        if not all(map(self.copies.has, files)):
+            return Attempt(key=job.key, message=Message.of("erased") if job.traffic else None)
         # A fault of the store is raised here, so that whatever goes wrong below is the files' own.
         self.copies.make_room()
-        for file in job.inputs.values():
+        for file in files:
             self.copies.fetch(file)
-        newest, name, loaded = job.series.newest, job.predictions.name, None
+        newest, name, loaded = job.series.newest, job.file.name, None
         on_new_etalon = bool(newest and etalon_changed(job.inputs, newest))
         try:
             refuse_idle(job.settings, one_file=False)
             loaded = self.scorer.load(job.inputs, job.settings)
             refuse_unused_options(list(loaded.tables.values()), job.settings)
             # What older predictions lack of a changed etalon must not be counted as their misses.
-            return score(loaded, 1 if job.catching_up and on_new_etalon else job.settings.min_coverage)
+            scored = score(loaded, 1 if job.catching_up and on_new_etalon else job.settings.min_coverage)
+            result, examples = measure(scored, job.file.date)
+            if job.traffic:
+                result, examples = with_traffic(result, examples, scored, self.scorer.source(job.traffic))
+            return scored, result, examples
         except InputError as error:
             attempt = Attempt(key=job.key, message=Message.of("file_failed", file=name, text=error.args[0]))
             # With its own predictions on its own etalon, only the settings can be at fault.
@@ -159,12 +169,13 @@ class Executor:
             labels = label_changes(sheet, old) if old and old.keyed_by == sheet.keyed_by else ()
             former = Former(last.figures.weighted_f1, setting_changes(last, job.settings), *labels)
         return SeriesFacts(
-            trend=() if on_demand else trend(earlier[-_TREND_POINTS:]),
+            trend=() if on_demand or job.traffic else trend(earlier[-_TREND_POINTS:]),
             changed=changed,
             on_demand=on_demand,
             pinned=bool(pin and pin.file.sha256 == job.predictions.sha256),
             former=former,
             made_on=clock.today(),
+            record=len(self.chain.links) + 1,
         )
 
 

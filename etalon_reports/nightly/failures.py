@@ -27,7 +27,15 @@ def failures(plan: Plan, cache: ModelCache) -> dict[str, list[Failure]]:
             found[name].append(_about(cache.call.failure))
     by_file: dict[object, Tries] = defaultdict(list)
     for job in {job.slot: job for job in reversed(list(plan.jobs()))}.values():
-        if attempt := cache.tried.get(job.slot):
+        if not (attempt := cache.tried.get(job.slot)):
+            continue
+        if job.traffic and attempt.message:
+            cleared = any(r.traffic and r.traffic.order > job.traffic.order for r in job.series.of_traffic)
+            if not (cleared and _is_history(job.traffic, plan, cache)):
+                found[job.series.name].append(
+                    Failure(fingerprint(job.traffic.arrival), attempt.message, not cleared)
+                )
+        else:
             by_file[job.predictions.arrival].append((job, attempt))
     latest = latest_predictions(plan, cache)
     for tries in sorted(by_file.values(), key=lambda tries: tries[0][0].predictions.order, reverse=True):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from fnmatch import translate
 
 from etalon_reports.archive import clock
-from etalon_reports.archive.manifest import SAMPLES
+from etalon_reports.archive.manifest import SAMPLES, TRAFFIC
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.assessment import Message
 from etalon_reports.nightly.config import STORE_FILE, Config
@@ -19,7 +19,7 @@ from etalon_reports.storage import Entry, Store, fingerprint
 
 log = logging.getLogger(__name__)
 
-FOLDERS = ("etalons", "predictions", "training", SAMPLES)
+FOLDERS = ("etalons", "predictions", "training", SAMPLES, TRAFFIC)
 _IGNORED = re.compile(
     "|".join(
         map(translate, (

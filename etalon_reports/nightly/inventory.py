@@ -102,7 +102,7 @@ def _known(cache: ModelCache, chain: Chain) -> dict[str, Input]:
     """Each path's content as last seen. The chain knows what a killed run, or a lost cache, does not."""
     known = {path: seen.file for path, seen in cache.files.items()}
     for link in chain.links[cache.links :]:
-        if link.kind == "record" and not link.on_demand:
+        if link.kind == "record" and link.in_series:
             is_sample = link.inputs["etalon"] == link.inputs["predictions"]
             places = {SAMPLES if is_sample else "predictions": link.predictions}
             places |= {} if is_sample else {"etalons": link.inputs["etalon"]}

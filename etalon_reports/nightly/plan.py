@@ -4,14 +4,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from etalon_reports.archive.manifest import SAMPLES, Input, Manifest, Record
-from etalon_reports.archive.series import Series, all_series, etalon_changed, recipe
+from etalon_reports.archive.manifest import SAMPLES, TRAFFIC, Input, Manifest, Record
+from etalon_reports.archive.series import OWN_ROLES, Series, all_series, etalon_changed, recipe
 from etalon_reports.evaluation.assessment import Message
 from etalon_reports.evaluation.result import RULES, Change, Role
 from etalon_reports.nightly.cache import Attempt
 from etalon_reports.nightly.config import Config
 from etalon_reports.nightly.inventory import Inventory
-from etalon_reports.settings import Settings
+from etalon_reports.report.style import Style
+from etalon_reports.settings import Settings, make_settings
 from etalon_reports.storage import fingerprint
 from etalon_reports.version import __version__
 
@@ -23,17 +24,24 @@ class Job:
     series: Series
     inputs: dict[Role, Input]
     settings: Settings
+    style: Style
     holders: tuple[Record, ...]  # their records in the model's other series
     catching_up: bool = False  # they came before the etalon or the settings did, so a gap is not their fault
+    traffic: Input | None = None  # whose shares are to be counted, in a record of their own
 
     @property
     def predictions(self) -> Input:
         return self.inputs["predictions"]
 
     @property
+    def file(self) -> Input:
+        """The one that the job is about."""
+        return self.traffic or self.predictions
+
+    @property
     def slot(self) -> str:
         """The same for every try at these predictions in this series."""
-        return fingerprint(self.series.name, self.predictions.arrival)
+        return fingerprint(self.series.name, self.file.arrival)
 
     @property
     def key(self) -> str:
@@ -124,6 +132,7 @@ class Plan:
                 yield self.job(self.series[SAMPLES], file)
         for series in self._active.values():
             yield from (replace(job, catching_up=True) for job in self._catch_up(series, is_outdated))
+        yield from self._traffic_jobs()
 
     def job(self, series: Series, predictions: Input) -> Job:
         own = series.record_of(predictions)
@@ -134,7 +143,8 @@ class Plan:
         if training := self.inventory.training_for(predictions) or (own and own.inputs.get("training")):
             inputs["training"] = training
         holders = (other.holder(predictions) for other in self.series.values() if other is not series)
-        return Job(series, inputs, self.settings[series.name], tuple(filter(None, holders)))
+        settings = self.settings[series.name]
+        return Job(series, inputs, settings, self.config.style(settings), tuple(filter(None, holders)))
 
     def is_behind(self, series: Series) -> bool:
         """Whether its newest record predates a change of etalon, training file or settings."""
@@ -159,6 +169,27 @@ class Plan:
                 recipe(r.inputs, r.scoring()) for r in voided
             ]:
                 yield job
+
+    def _traffic_jobs(self) -> Iterator[Job]:
+        """Each new file is corrected by the largest etalon, as it was scored on the file's date."""
+        scored = [series for series in self._active.values() if series.newest]
+        series = max(scored, key=lambda series: series.records[-1].figures.n, default=None)
+        counted = {
+            record.traffic.arrival if record.folder in own.voids else record.traffic.sha256
+            for own in self.series.values()
+            for record in own.of_traffic
+            if record.traffic
+        }
+        for file in self.inventory.folder(TRAFFIC):
+            if series and counted.isdisjoint([file.sha256, file.arrival]):
+                then = [r for r in series.records if r.predictions.day <= file.day][-1:] or series.records
+                inputs = {role: each for role, each in then[0].inputs.items() if role in OWN_ROLES}
+                settings = self.settings[series.name]
+                settings = (
+                    settings if settings.scoring() == then[0].scoring() else make_settings(then[0].settings)
+                )
+                style = self.config.style(self.settings[series.name])
+                yield Job(series, inputs, settings, style, holders=(), traffic=file)
 
     @cached_property
     def _active(self) -> dict[str, Series]:

@@ -71,7 +71,7 @@ def survey(
     models = {
         name: read_model(store, name, present=name in present, save_caches=save_caches) for name in names
     }
-    for name, cause in crashes.items():
+    for name, cause in () if fault else crashes.items():
         models[name].faults.append(Message.of("crashed", cause=cause))
     for model in map(models.__getitem__, present):
         model.faults += [fault] if fault else []

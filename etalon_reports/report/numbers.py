@@ -1,13 +1,14 @@
-"""How figures and dates are written, everywhere. None of it depends on the locale."""
+"""How figures and dates are written, everywhere, in the language of what is being rendered."""
 
 import datetime as dt
 from collections.abc import Callable
+from functools import cache
+
+from babel import Locale, dates, numbers
+
+from etalon_reports.report.style import gettext, style
 
 NONE = "–"
-_MONTHS = (
-    *("January", "February", "March", "April", "May", "June"),
-    *("July", "August", "September", "October", "November", "December"),
-)
 
 
 def points(ratio: float | None) -> str:
@@ -19,12 +20,12 @@ def points(ratio: float | None) -> str:
     for digits in (1, 2):
         text = f"{ratio * 100:.{digits}f}"
         if 0 < float(text) < 100:
-            return text
-    return "<0.01" if ratio < 0.5 else ">99.99"
+            return _local(text)
+    return _local("<0.01" if ratio < 0.5 else ">99.99")
 
 
 def percent(ratio: float | None) -> str:
-    return NONE if ratio is None else f"{points(ratio)}%"
+    return NONE if ratio is None else points(ratio) + _percent_sign(style().locale)
 
 
 def percent_beside(ratio: float, limit: float) -> str:
@@ -32,12 +33,22 @@ def percent_beside(ratio: float, limit: float) -> str:
     if points(ratio) != points(limit) or ratio == limit:
         return percent(ratio)
     digits = next((d for d in range(2, 9) if f"{ratio:.{d}%}" != f"{limit:.{d}%}"), 1)
-    return f"{ratio:.{digits}%}"
+    return _as_percent(f"{ratio * 100:.{digits}f}")
 
 
 def set_percent(ratio: float) -> str:
     """A ratio that someone set, as they would write it: 70%, 82.5%."""
-    return f"{ratio * 100:.10g}%"
+    return _as_percent(f"{ratio * 100:.10g}")
+
+
+def whole_percent(ratio: float) -> str:
+    return _as_percent(f"{ratio * 100:,.0f}")
+
+
+def signed_percent(ratio: float | None) -> str:
+    if ratio is None:
+        return NONE
+    return ("" if abs(ratio) <= 0.005 else "+" if ratio > 0 else "−") + whole_percent(abs(ratio))
 
 
 def interval(ends: tuple[float, float] | None) -> str:
@@ -45,7 +56,11 @@ def interval(ends: tuple[float, float] | None) -> str:
 
 
 def threshold(value: float | None) -> str:
-    return "none" if value is None else f"{value + 0.0:g}".replace("-", "−")
+    return gettext("none") if value is None else _local(f"{value + 0.0:g}".replace("-", "−"))
+
+
+def decimal(value: float, digits: int) -> str:
+    return _local(f"{value:,.{digits}f}".replace("-", "−"))
 
 
 def change(difference: float | None) -> str:
@@ -53,41 +68,58 @@ def change(difference: float | None) -> str:
     if difference is None:
         return NONE
     text = f"{abs(difference) * 100:.1f}"
-    return text if text == "0.0" else ("+" if difference > 0 else "−") + text
-
-
-def whole_percent(ratio: float) -> str:
-    return f"{ratio * 100:,.0f}%"
-
-
-def signed_percent(ratio: float | None) -> str:
-    if ratio is None:
-        return NONE
-    text = whole_percent(abs(ratio))
-    return text if text == "0%" else ("+" if ratio > 0 else "−") + text
+    return _local(text if text == "0.0" else ("+" if difference > 0 else "−") + text)
 
 
 def thousands(number: int) -> str:
-    return f"{number:,}"
+    return _local(f"{number:,}")
 
 
 def plural(number: int, one: str, many: str | None = None) -> str:
-    """1 verbatim, 3,072 verbatims."""
+    """1 verbatim, 3,072 verbatims. For what is only ever English, such as the terminal."""
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def long_date(day: dt.date) -> str:
-    return f"{day.day} {_MONTHS[day.month - 1]} {day.year}"
+    return dates.format_date(day, "long", style().locale)
 
 
 def short_date(day: dt.date) -> str:
-    return f"{day.day} {_MONTHS[day.month - 1][:3]}"
+    return dates.format_skeleton("MMMd", day, locale=style().locale)
+
+
+def medium_date(day: dt.date) -> str:
+    """A short date with its year."""
+    return dates.format_skeleton("yMMMd", day, locale=style().locale)
+
+
+def month(day: dt.date) -> str:
+    return dates.format_skeleton("yMMMM", day, locale=style().locale)
+
+
+def _as_percent(number: str) -> str:
+    return _local(number) + _percent_sign(style().locale)
+
+
+def _local(number: str) -> str:
+    """A large table has too many numbers to send each through Babel, so Babel gives only the marks."""
+    return number.translate(_marks(style().locale))
+
+
+@cache
+def _marks(locale: str) -> dict[int, str]:
+    return {ord("."): numbers.get_decimal_symbol(locale), ord(","): numbers.get_group_symbol(locale)}
+
+
+@cache
+def _percent_sign(locale: str) -> str:
+    return str(Locale.parse(locale).percent_formats[None].suffix[0])
 
 
 FILTERS: dict[str, Callable[..., str]] = {
     function.__name__: function
     for function in (
-        *(points, percent, percent_beside, set_percent, interval, threshold, change),
-        *(whole_percent, signed_percent, thousands, plural, long_date, short_date),
+        *(points, percent, percent_beside, set_percent, whole_percent, signed_percent, interval, threshold),
+        *(decimal, change, thousands, plural, long_date, short_date, medium_date, month),
     )
 }

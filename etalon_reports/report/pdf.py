@@ -43,7 +43,7 @@ def _typesetter() -> Iterator[Callable[[str], Any]]:
     with _missing_glyphs_reported():
         weasyprint = _load_weasyprint()
         fonts = weasyprint.text.fonts.FontConfiguration()
-        no_fetching = weasyprint.URLFetcher(allowed_protocols=())
+        no_fetching = weasyprint.URLFetcher(allowed_protocols=("data",))
         yield lambda html: weasyprint.HTML(string=html, url_fetcher=no_fetching).render(fonts, **_OPTIONS)
 
 

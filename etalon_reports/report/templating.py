@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 
 from etalon_reports.evaluation.assessment import Message
 from etalon_reports.report import charts, names, numbers
+from etalon_reports.report.style import style, translations
 from etalon_reports.spelling import in_toml, names_a_setting, spell
 from etalon_reports.version import __version__
 
@@ -20,17 +21,21 @@ _WIDEST_NAME = 56
 
 
 @cache
-def _environment() -> Environment:
+def _environment(language: str) -> Environment:
+    """One for each language, because a template's top-level words are worked out only once."""
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent.parent / "templates"),
         autoescape=select_autoescape(disabled_extensions=["txt"], default=True),
+        extensions=["jinja2.ext.i18n"],
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
         # Compiling the templates takes longer than scoring a usual etalon, so it is done once a machine.
-        bytecode_cache=FileSystemBytecodeCache(pattern=f"etalon-reports-{__version__}-%s"),
+        bytecode_cache=FileSystemBytecodeCache(pattern=f"etalon-reports-{__version__}-i18n-%s"),
     )
+    environment.policies["ext.i18n.trimmed"] = True
+    environment.install_gettext_translations(translations(language), newstyle=True)  # type: ignore[attr-defined]
     environment.filters |= numbers.FILTERS | {
         "user_text": names.user_text,
         "isolate": names.isolate,
@@ -44,17 +49,17 @@ def _environment() -> Environment:
         "word_html": _word_html,
     }
     environment.tests["naming_a_setting"] = names_a_setting
-    environment.globals["trend_chart"] = charts.trend_chart
+    environment.globals |= {"trend_chart": charts.trend_chart, "style": style}
     return environment
 
 
 def render_template(name: str, /, **context: Any) -> str:
-    return _environment().get_template(name).render(context)
+    return _environment(style().language).get_template(name).render(context)
 
 
 def template_exports(name: str) -> Any:
     """A template's top-level variables and macros, as attributes."""
-    return _environment().get_template(name).module
+    return _environment(style().language).get_template(name).module
 
 
 def word(message: Message) -> str:

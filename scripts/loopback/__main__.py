@@ -34,7 +34,7 @@ def fill_store(s3: s3fs.S3FileSystem, demo: Path) -> list[tuple[str, str]]:
         settings = model / "settings.toml"
         settings.write_text(settings.read_text().replace("min_recall = 0.8", "min_recall = 0"))
         *older, previous, newest = sorted(model.glob("predictions/*"))
-        for file in older:
+        for file in (*older, *model.glob("traffic/*")):
             file.unlink()
         for number in range(1, 7):
             s3.put(f"{model}/", f"{STORE}/models/{model.name}-{number}/", recursive=True)
