@@ -3,7 +3,6 @@
 import logging
 import os
 import re
-import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -13,7 +12,7 @@ from etalon_reports import report
 from etalon_reports.calling.predictions import call_model
 from etalon_reports.calling.predictor import Predictor, make_predictor
 from etalon_reports.calling.replies import name_scores
-from etalon_reports.errors import InputError, refuse_url
+from etalon_reports.errors import InputError
 from etalon_reports.evaluation.examples import Examples
 from etalon_reports.evaluation.loading import load_etalon, load_predictions, load_training
 from etalon_reports.evaluation.one_off import evaluate_files
@@ -23,6 +22,7 @@ from etalon_reports.evaluation.result import Result
 from etalon_reports.inputs.source import Source
 from etalon_reports.report import ranking
 from etalon_reports.report.metrics import metrics
+from etalon_reports.report.saving import save
 from etalon_reports.report.style import LARGEST_LOGO, Style, logo_url, styled
 from etalon_reports.scratch import private_folder
 from etalon_reports.settings import Settings, SettingsFile, make_settings, overlay, stem
@@ -60,7 +60,7 @@ class Report(Result):
         """
         called = {CALLED: self.predictions_csv} if self.predictions_csv else {}
         with styled(self.style):
-            return _write(folder, report.render(self, self.examples, formats) | called)
+            return save(folder, report.render(self, self.examples, formats) | called)
 
     def metrics(self) -> dict[str, float]:
         """A flat dictionary of numbers, fit for an experiment tracker."""
@@ -86,7 +86,7 @@ class RankingReport(Ranking):
 
     def save(self, folder: str | Path, formats: Iterable[str] = ranking.FORMATS) -> list[Path]:
         """Write ranking.html, .pdf, .md and .json, or those in `formats`."""
-        return _write(folder, ranking.render(self, formats))
+        return save(folder, ranking.render(self, formats))
 
     def __repr__(self) -> str:
         return f"<RankingReport: {len(self.models)} models, n = {self.n}, best {self.models[0].name!r}>"
@@ -177,22 +177,6 @@ def _call_and_evaluate(
         (folder / CALLED).write_bytes(content)
         result, examples = evaluate_files(settings, **sources, predictions=Source(folder / CALLED))
     return Report(**result.parts(), examples=examples, predictions_csv=content)
-
-
-def _write(folder: str | Path, files: dict[str, bytes]) -> list[Path]:
-    refuse_url(folder)
-    folder = Path(folder).expanduser()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        # Written aside first, so that a full disk leaves the earlier reports whole.
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".") as aside:
-            for name, content in files.items():
-                Path(aside, name).write_bytes(content)
-            for name in files:
-                os.replace(Path(aside, name), folder / name)
-    except OSError as error:
-        raise InputError(f"The reports cannot be written to {folder}: {error.strerror}.") from None
-    return [folder / name for name in files]
 
 
 def _settings(file: str | Path | None, etalon: Source, options: dict[str, Any]) -> Settings:

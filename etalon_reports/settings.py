@@ -139,7 +139,7 @@ def scoring_of(values: Mapping[str, Any]) -> dict[str, Any]:
     thresholds = {name: own.get("threshold") for name, own in values.get("categories", {}).items()}
     own = {name: threshold for name, threshold in thresholds.items() if threshold is not None}
     return {name: values.get(name, default) for name, default in _SCORING_DEFAULTS} | {
-        "a category's threshold": own
+        "categories.threshold": own
     }
 
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from etalon_reports.archive.manifest import Acceptance, Approval, Record, Void
 from etalon_reports.archive.series import Series
 from etalon_reports.evaluation.assessment import WORST_FIRST, Message, Problem, Status, status_of
+from etalon_reports.report.outcomes import tally_of
+from etalon_reports.report.style import Style
 from etalon_reports.settings import Settings
 
 
@@ -30,6 +32,7 @@ class Standing:
     head: str | None  # the hash of the model's newest manifest
     history: int  # so many links of the model's chain are from before tonight
     unscored: bool  # something has arrived or changed since the last night
+    logo: str | None
     has_left: bool  # its etalon or its model is no longer in the store
 
     @property
@@ -76,9 +79,9 @@ class Standing:
 
     @property
     def look_at(self) -> str | None:
-        """The category to start with, where no problem names one."""
-        named = any(problem.status == "worse" for problem in self.problems)
-        return self.record.figures.look_at if self.record and not (named or self.figures_are_old) else None
+        """The category to start with, for a gate on the whole, which names none."""
+        on_the_whole = [each.message.facts.get("setting") for each in self.problems] == ["min_weighted_f1"]
+        return self.record.figures.look_at if self.record and on_the_whole else None
 
     @property
     def unlike_etalon(self) -> list[Message]:
@@ -112,13 +115,15 @@ def worst_first(standings: Iterable[Standing]) -> list[Standing]:
 
 
 def tally(standings: Iterable[Standing]) -> str:
-    """1 failed, 1 worse, 10 OK"""
-    counts = Counter(standing.status for standing in standings)
-    return (
-        ", ".join(
-            f"{counts[status]} {status}" + ("s" if status == "failed gate" and counts[status] > 1 else "")
-            for status in WORST_FIRST
-            if counts[status]
+    return tally_of(standing.status for standing in standings)
+
+
+def common_style(settings: Iterable[Settings]) -> Style:
+    """For a page or a mail about several series: the language that most of them have."""
+    return Style(
+        max(
+            sorted(languages := Counter(each.language for each in settings)),
+            key=languages.__getitem__,
+            default="en",
         )
-        or "no series"
     )

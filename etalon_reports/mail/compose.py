@@ -1,6 +1,9 @@
 """One recipient's news as a message, with the archived PDFs that fit."""
 
 import re
+import textwrap
+from collections.abc import Iterator
+from contextlib import suppress
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import format_datetime
@@ -8,44 +11,63 @@ from itertools import count
 
 from etalon_reports.archive import clock
 from etalon_reports.archive.chain import DamageError
-from etalon_reports.archive.manifest import Record
+from etalon_reports.archive.index import link
 from etalon_reports.archive.records import read_output
-from etalon_reports.archive.standing import Standing, tally
-from etalon_reports.mail.news import News
+from etalon_reports.archive.standing import Standing, common_style, tally
+from etalon_reports.mail.news import News, is_reviewed
+from etalon_reports.report.names import shorten
 from etalon_reports.report.numbers import short_date
-from etalon_reports.report.templating import render_template
+from etalon_reports.report.style import styled
+from etalon_reports.report.templating import render_template, word_briefly
+from etalon_reports.review import monthly_review
 from etalon_reports.storage import Store
 
 # An attachment's headers, and the line of the body that names it.
 _OVERHEAD = 2000
 # Gmail clips a mail past 102 kB, so a longer list gives its OK series a few words each.
 _MOST_FULL_ROWS = 40
+_LONGEST_REASON, _WIDEST_MODEL = 90, 25
+_REVIEW = "review"
 
 
 def compose(store: Store, news: News, sender: str, limit: int) -> EmailMessage:
     """`limit` is in bytes as they are sent, after base64. The worst series' PDFs go in first."""
-    message = _message(store, news, sender, {})
-    room = limit - len(message.as_bytes())
-    pdfs: dict[str, tuple[str, bytes]] = {}
-    for record in (record for item in news.items for record in item.to_attach if room > 0):
-        try:
-            pdf = read_output(store, f"{record.folder}/report.pdf", record.outputs["report.pdf"])
-        except DamageError:
-            continue  # the news matters more; the audit reports the file
-        size = (len(pdf) // 57 + 1) * 78 + _OVERHEAD
-        if size <= room:
-            room -= size
-            pdfs[record.folder] = _file_name(record, [name.lower() for name, _ in pdfs.values()]), pdf
-    return _message(store, news, sender, pdfs) if pdfs else message
+    with styled(common_style(item.standing.settings for item in news.items)):
+        message = _message(store, news, sender, {})
+        room = limit - len(message.as_bytes())
+        pdfs: dict[str, tuple[str, bytes]] = {}
+        for key, name, pdf in _pdfs(store, news) if room > 0 else ():
+            size = (len(pdf) // 57 + 1) * 78 + _OVERHEAD
+            if size <= room:
+                room -= size
+                pdfs[key] = _file_name(name, [each.lower() for each, _ in pdfs.values()]), pdf
+        return _message(store, news, sender, pdfs) if pdfs else message
 
 
 def subject(standings: list[Standing]) -> str:
-    return f"Etalon {short_date(clock.today())}: {tally(standings)}"
+    """The tally, then the model that needs attention most, and why."""
+    start, worst = f"Etalon {short_date(clock.today())}: {tally(standings)}", standings[0]
+    if not worst.problems:
+        return start
+    why = textwrap.shorten(word_briefly(worst.problems[0].message), _LONGEST_REASON, placeholder="…")
+    return f"{start} – {shorten(worst.model, _WIDEST_MODEL)}: {why}"
 
 
-def _file_name(record: Record, taken: list[str]) -> str:
-    dated = f"shares_{record.traffic.date}" if record.traffic else record.predictions.date
-    name = re.sub(r"[^\w.-]+", "_", f"{record.model[:60]}_{record.etalon[:60]}") + f"_{dated}"
+def _pdfs(store: Store, news: News) -> Iterator[tuple[str, str, bytes]]:
+    """Each with its key and the stem of its name. The news matters more than a damaged one, which the audit reports."""
+    if month := news.review_of:
+        standings = [item.standing for item in news.items if is_reviewed(item.standing, month)]
+        with suppress(DamageError):
+            yield _REVIEW, f"review_{month:%Y-%m}", monthly_review(store, standings, month)
+    for record in (record for item in news.items for record in item.to_attach):
+        dated = f"shares_{record.traffic.date}" if record.traffic else record.predictions.date
+        with suppress(DamageError):
+            pdf = read_output(store, f"{record.folder}/report.pdf", record.outputs["report.pdf"])
+            yield record.folder, f"{record.model[:60]}_{record.etalon[:60]}_{dated}", pdf
+
+
+def _file_name(stem: str, taken: list[str]) -> str:
+    name = re.sub(r"[^\w.-]+", "_", stem)
     # C# and C++ come to the same name.
     numbered = (f"{name}{f'_{number}' * (number > 1)}.pdf" for number in count(1))
     return next(each for each in numbered if each.lower() not in taken)
@@ -62,7 +84,13 @@ def _message(store: Store, news: News, sender: str, pdfs: dict[str, tuple[str, b
         "tally": tally(standings),
         "attached": {key: name for key, (name, _) in pdfs.items()},
         "heads": dict(sorted((standing.model, standing.head) for standing in standings if standing.head)),
+        "review_of": news.review_of,
+        "review": pdfs[_REVIEW][0] if _REVIEW in pdfs else None,
         "where": store.where,
+        "link": lambda standing: (
+            standing.settings.archive_url
+            and link(store, standing.settings, f"{standing.record.folder}/report.pdf")
+        ),
     }
     message = EmailMessage(policy=SMTP.clone(cte_type="7bit"))
     message["Subject"] = subject(standings)
@@ -76,5 +104,5 @@ def _message(store: Store, news: News, sender: str, pdfs: dict[str, tuple[str, b
     for name, pdf in pdfs.values():
         message.add_attachment(pdf, "application", "pdf", filename=name)
     # Folded at 78 characters, a long subject would begin with a space.
-    message.policy = message.policy.clone(max_line_length=120)
+    message.policy = message.policy.clone(max_line_length=250)
     return message

@@ -31,6 +31,7 @@ class Ledger(Frozen):
     recipient: str | None  # None: the outbox, for series that name nobody
     mails: int = 0
     message_id: str | None = None  # of the last mail
+    reviewed: dt.date | None = None  # the first day of the month of the last review sent
     series: dict[str, Known] = Field(default_factory=dict)
 
 
@@ -47,9 +48,12 @@ class Item:
 
     @property
     def to_attach(self) -> list[Record]:
-        """The series' newest record and its last of traffic, each if there is a new one."""
+        """The series' newest record, if it is new or needs attention, and any new one of traffic."""
         traffic = [link for link in self.links if link.kind == "record" and link.traffic]
-        return [*filter(None, [self.standing.record if self.records else None]), *traffic[-1:]]
+        return [
+            *filter(None, [self.standing.record if self.records or self.standing.problems else None]),
+            *traffic[-1:],
+        ]
 
     @property
     def is_news(self) -> bool:
@@ -94,6 +98,7 @@ class Item:
 class News:
     ledger: Ledger
     items: list[Item]  # every series that the recipient may see, the worst first
+    review_of: dt.date | None = None  # the first day of a month whose review is due
 
     @property
     def id(self) -> str:
@@ -103,7 +108,9 @@ class News:
             for item in self.items
             if item.is_news
         ]
-        return fingerprint(self.ledger.recipient, self.ledger.message_id, told)
+        return fingerprint(
+            self.ledger.recipient, self.ledger.message_id, told, *filter(None, [self.review_of])
+        )
 
     @property
     def message_id(self) -> str:
@@ -121,7 +128,8 @@ class News:
                 failures=tuple(failure.id for failure in item.standing.failures),
             )
         mails = self.ledger.mails + 1
-        return Ledger(recipient=self.ledger.recipient, mails=mails, message_id=self.message_id, series=series)
+        told = {"mails": mails, "message_id": self.message_id, "series": series}
+        return self.ledger.model_copy(update=told | {"reviewed": self.review_of or self.ledger.reviewed})
 
     def while_owed(self) -> Ledger:
         owed = {
@@ -130,13 +138,28 @@ class News:
         return self.ledger.model_copy(update={"series": self.ledger.series | owed})
 
 
-def news_for(store: Store, recipient: str | None, standings: list[Standing]) -> News | None:
+def news_for(
+    store: Store, recipient: str | None, standings: list[Standing], *, with_review: bool = True
+) -> News | None:
     ledger = Ledger(recipient=recipient)
     with suppress(ValidationError):
         ledger = Ledger.model_validate_json(store.read(f"{home(recipient)}/told.json") or b"")
     items = [_item(standing, _known(ledger, standing)) for standing in standings]
     items = [item for item in items if item.is_news or not item.standing.is_retired]
-    return News(ledger, items) if any(item.is_news for item in items) else None
+    month = (clock.today().replace(day=1) - dt.timedelta(1)).replace(day=1)
+    is_due = with_review and ledger.reviewed != month and any(is_reviewed(each, month) for each in standings)
+    return (
+        News(ledger, items, month if is_due else None)
+        if is_due or any(item.is_news for item in items)
+        else None
+    )
+
+
+def is_reviewed(standing: Standing, month: dt.date) -> bool:
+    """Whether the series belongs in that month's review."""
+    records = standing.series.records
+    had_begun = bool(records) and records[0].predictions.date.replace(day=1) <= month
+    return standing.settings.monthly_review and had_begun and not standing.is_retired
 
 
 def _known(ledger: Ledger, standing: Standing) -> Known:

@@ -54,10 +54,10 @@ def tell(store: Store, standings: list[Standing], server: MailServer | None) -> 
 
 def _to_chat(store: Store, standings: list[Standing], chat: Chat) -> Iterator[Delivery]:
     """A chat is a recipient who sees every series."""
-    if not news_for(store, chat.name, standings):
+    if not news_for(store, chat.name, standings, with_review=False):
         return
     with _turn(store, chat.name, _CHAT_PATIENCE):
-        if news := news_for(store, chat.name, standings):
+        if news := news_for(store, chat.name, standings, with_review=False):
             error = chat.send(store, news)
             delivery = _owed(store, news, chat.where, error) if error else _delivered(store, news, chat.where)
             yield replace(delivery, is_chat=True)

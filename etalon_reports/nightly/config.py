@@ -14,13 +14,14 @@ STORE_FILE = "settings.toml"
 
 
 class Config:
-    def __init__(self, store: Store, model: str) -> None:
-        self.model = model
+    def __init__(self, store: Store, model: str | None) -> None:
+        """With no `model`, the store's own."""
+        self.model = model or ""
         self.problems: list[Message] = []
         self.files: dict[str, SettingsFile] = {}  # by path, the store's first
         self._logos: dict[str, str] = {}  # by name
         contents = []
-        for path in (STORE_FILE, f"models/{model}/{STORE_FILE}"):
+        for path in (STORE_FILE, *([f"models/{model}/{STORE_FILE}"] if model else [])):
             try:
                 contents.append(store.read(path) or b"")
                 file = self.files[path] = SettingsFile(contents[-1], path)
@@ -61,7 +62,7 @@ class Config:
                 values.pop(name, None)
         if SAMPLES in stems:
             values.pop("match", None)  # a sample holds both sides
-        return make_settings({**values, "model": self.model})
+        return make_settings({**values, "model": self.model or None})
 
     def style(self, settings: Settings) -> Style:
         return Style(settings.language, self._logos.get(settings.logo or ""))

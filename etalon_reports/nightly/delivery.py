@@ -24,6 +24,7 @@ class Night:
     records: list[Record]  # new since the last night
     failures: list[tuple[str, Failure]]  # with their model, new since the last night
     deliveries: list[Delivery]
+    has_index: bool = True
 
     @property
     def mail_owed(self) -> bool:
@@ -52,10 +53,12 @@ def deliver(
     With no `server`, mail goes to ETALON_REPORTS_SMTP_URL, or else to the outbox.
     """
     crashes = {model: (causes or {}).get(model, "") for model in crashed}
+    has_index = True
     try:
         found = refresh_index(store, crashes)
     except (StoreError, PermissionError) as error:
         # A full or read-only store can still be read, and its recipients must hear of it.
+        has_index = False
         found = survey(
             store, crashes, fault=Message.of("unwritable", where=store.where(), cause=error.strerror or "")
         )
@@ -73,4 +76,5 @@ def deliver(
         records=[link for link in added if link.kind == "record" and not link.on_demand],
         failures=[(key[0], failure) for key, failure in failures.items() if key not in known],
         deliveries=deliveries,
+        has_index=has_index,
     )

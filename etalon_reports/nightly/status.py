@@ -90,6 +90,7 @@ def standings(model: Model, history: int) -> Iterator[Standing]:
             head=model.head,
             history=history,
             unscored=series.name in unscored,
+            logo=config.style(config.settings(series.names)).logo,
             has_left=series.name not in plan.inventory.etalons,
         )
 

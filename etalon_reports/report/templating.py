@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 
 from etalon_reports.evaluation.assessment import Message
 from etalon_reports.report import charts, names, numbers
+from etalon_reports.report.outcomes import outcome_word
 from etalon_reports.report.style import style, translations
 from etalon_reports.spelling import in_toml, names_a_setting, spell
 from etalon_reports.version import __version__
@@ -46,6 +47,7 @@ def _environment(language: str) -> Environment:
         "day": lambda text: numbers.long_date(dt.datetime.fromisoformat(text)),
         "in_toml": lambda text: spell(text, in_toml),
         "word": word,
+        "outcome": outcome_word,
         "word_html": _word_html,
     }
     environment.tests["naming_a_setting"] = names_a_setting
@@ -65,6 +67,12 @@ def template_exports(name: str) -> Any:
 def word(message: Message) -> str:
     """The message as one line of plain text."""
     return _sentence(message).replace(_OPEN, "").replace(_CLOSE, "")
+
+
+def word_briefly(message: Message) -> str:
+    """Its short form, where it has one."""
+    code = f"{message.code}_in_brief"
+    return word(Message(code, message.facts) if hasattr(template_exports("messages.txt"), code) else message)
 
 
 def _word_html(message: Message) -> Markup:

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 import pytest
 
 from etalon_reports.archive import history
+from etalon_reports.archive.erase import erase
 from etalon_reports.errors import InputError
 from tests.nightly.scene import A, B, C
 
@@ -62,3 +63,14 @@ def test_a_long_index_shows_the_newest_and_says_so(scene, monkeypatch):
     scene.night(C, "newer.csv")
     page = scene.read("archive/index.html").decode()
     assert "2 records" in page and "These are the newest 1." in page and "older.csv" not in page
+
+
+def test_the_index_says_when_and_why_a_record_was_superseded_or_erased(scene):
+    scene.night(C)
+    scene.etalon(n=180)
+    scene.run()
+    erase(scene.store, scene.today)
+    scene.run()
+    page = scene.read("archive/index.html").decode()
+    assert "Superseded on 11 March 2026, as the etalon changed." in page and "20 verbatims removed" in page
+    assert "erased on 12 March 2026, with all from before 12 March 2026" in page and "10 Mar 2026" in page

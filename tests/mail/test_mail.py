@@ -88,7 +88,10 @@ def test_those_last_named_hear_that_the_settings_broke(two_models, smtp):
     two_models.run()
     two_models.settings("recipients = [")
     two_models.run()
-    assert inbox.to(BOB)[-1]["Subject"] == "Etalon 11 Mar: 1 failed" and len(inbox.to(EVE)) == 1
+    assert (
+        inbox.to(BOB)[-1]["Subject"].startswith("Etalon 11 Mar: 1 failed – shop: ")
+        and len(inbox.to(EVE)) == 1
+    )
 
 
 @pytest.mark.parametrize(
@@ -261,7 +264,7 @@ def test_the_recipients_hear_that_the_store_cannot_be_written(two_models, smtp, 
     night = two_models.run()
     assert night.failed and not night.mail_owed and "may be sent again" in night.account()
     mail = inbox.to(BOB)[-1]
-    assert mail["Subject"].endswith("1 failed") and os.strerror(code) in body(mail)
+    assert "1 failed – shop" in mail["Subject"] and os.strerror(code) in body(mail)
     assert two_models.location in body(mail) and "payroll" not in body(mail)
 
 
@@ -278,3 +281,15 @@ def test_a_long_mail_stays_under_the_size_at_which_gmail_clips(scene):
     tell(scene.store, [dataclasses.replace(standing, model=f"model-{i}") for i in range(300)], None)
     page = max((body(mail, "html") for mail in scene.outbox()), key=len)
     assert "model-299/main" in page and len(page.encode()) < 90_000
+
+
+def test_a_row_links_to_its_report_and_an_old_one_is_attached_while_it_needs_attention(scene):
+    scene.settings('archive_url = "https://reports.example.org/etalon/"')
+    scene.night(C)
+    assert "Look at" not in body(scene.outbox()[0])
+    scene.settings('archive_url = "https://reports.example.org/etalon/"\nmin_weighted_f1 = 0.99')
+    scene.run()
+    mail, folder = scene.outbox()[1], scene.history()[0]["folder"].removeprefix("archive/")
+    assert f'href="https://reports.example.org/etalon/{folder}/report.pdf"' in body(mail, "html")
+    assert list(attachments(mail)) == ["shop_main_2026-03-10.pdf"] and "Look at" in body(mail)
+    assert mail["Subject"].endswith("shop: Weighted F1 is 95.0%; the gate asks for 99%.")

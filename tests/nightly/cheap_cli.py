@@ -7,6 +7,10 @@ def draw_pdf(result):
     return b"%PDF-" + result.to_json()
 
 
+def draw_page(html, *_):
+    return b"%PDF-" + html.encode()
+
+
 # Workers import this script under the second name.
 if __name__ in ("__main__", "__mp_main__"):
     sys.modules["etalon_reports.report.pdf"] = sys.modules[__name__]

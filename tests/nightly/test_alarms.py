@@ -441,7 +441,7 @@ def test_recipients_are_reminded_once_a_week(scene):
     for _ in range(15):
         scene.run()
     assert [mail["Subject"] for mail in scene.outbox()[1:]] == [
-        f"Etalon {day} Mar: 1 worse" for day in (11, 18, 25)
+        f"Etalon {day} Mar: 1 worse – shop: Weighted F1 fell from 95.0% to 50.3%" for day in (11, 18, 25)
     ]
 
 

@@ -103,7 +103,9 @@ def test_an_etalon_that_nothing_covers_waits_and_is_mailed_once(scene):
     scene.etalon("app.csv", topic="app")
     nights = [scene.run(), scene.run()]
     assert [(statuses(night)["shop/app"], night.failed) for night in nights] == [("waiting", False)] * 2
-    assert [mail["Subject"] for mail in scene.outbox()[1:]] == ["Etalon 11 Mar: 1 waiting, 1 OK"]
+    assert [mail["Subject"] for mail in scene.outbox()[1:]] == [
+        "Etalon 11 Mar: 1 waiting, 1 OK – shop: No predictions cover this etalon yet."
+    ]
 
 
 def test_a_grown_etalon_waits_for_predictions_that_cover_it(scene):

@@ -30,9 +30,9 @@ def test_each_file_gets_a_record_of_its_own_and_is_not_archived(anywhere):
     assert result["files"][2]["sha256"] == digest and not scene.store.exists(f"archive/inputs/{digest}")
     assert (status(night), len(night.standings[0].series.records)) == ("worse", 2)
     mail = scene.outbox()[-1]
-    assert "1,000 texts in 2026-03-10.csv" in body(mail) and list(attachments(mail)) == [
-        "shop_main_shares_2026-03-10.pdf"
-    ]
+    assert "1,000 texts in 2026-03-10.csv" in body(mail) and "shop_main_shares_2026-03-10.pdf" in attachments(
+        mail
+    )
     assert not scene.run().deliveries and scene.audit(rescore=True).damage == []
 
 

@@ -1,0 +1,38 @@
+"""The command that reviews a period."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from etalon_reports.cli.files import Language
+from etalon_reports.cli.progress import say
+from etalon_reports.cli.store import StoreArgument, _plain_faults
+
+
+@_plain_faults()
+def review(
+    store: StoreArgument,
+    start: Annotated[str, typer.Option("--from", metavar="DATE", help="The first day, as 2027-01-01.")],
+    end: Annotated[str, typer.Option("--to", metavar="DATE", help="The last day.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where review.pdf and review.html go.")],
+    language: Language = None,
+) -> None:
+    """Review all models over a period, from the archive alone."""
+    from etalon_reports import review as reviewing
+    from etalon_reports.archive.history import parse_day
+    from etalon_reports.nightly.config import Config
+    from etalon_reports.report.saving import save
+    from etalon_reports.report.style import Style
+    from etalon_reports.storage import Store
+
+    opened = Store(store)
+    config = Config(opened, None)
+    settings = config.settings(overrides={"language": language} if language else None)
+
+    def restyle(of_records: Style) -> Style:
+        is_chosen = "language" in settings.model_fields_set
+        return Style(settings.language if is_chosen else of_records.language, config.style(settings).logo)
+
+    files = reviewing.review(opened, reviewing.Period(parse_day(start), parse_day(end)), restyle)
+    say("Wrote " + ", ".join(map(str, save(out, files))))

@@ -1,0 +1,91 @@
+"""The review: one PDF and one page over all models, for any period."""
+
+import datetime as dt
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+import pydantic_core
+
+from etalon_reports.archive.chain import Chain, archived_models
+from etalon_reports.archive.copies import Copies
+from etalon_reports.archive.scorer import Scorer
+from etalon_reports.archive.series import Series, all_series
+from etalon_reports.archive.standing import Standing, common_style
+from etalon_reports.archive.watch import Watcher
+from etalon_reports.errors import InputError
+from etalon_reports.report.style import Style, style, styled
+from etalon_reports.report.templating import render_template
+from etalon_reports.review.period import Chapter, Period, chapter, worst_first
+from etalon_reports.storage import Store
+
+__all__ = ["Period", "monthly_review", "review"]
+
+# Page 1 gives the latest events of all models. Each model's page has all of its own.
+_MOST_EVENTS = 8
+
+
+def review(
+    store: Store, period: Period, restyle: Callable[[Style], Style] = lambda own: own
+) -> dict[str, bytes]:
+    """review.pdf and review.html. `restyle` gets the style of the records, and gives the one to use."""
+    if period.start > period.end:
+        raise InputError(
+            f"The period starts on {period.start}, after its end on {period.end}. Swap the dates."
+        )
+    series = (
+        (model, each)
+        for model in archived_models(store)
+        for each in all_series(Chain(store, model).links).values()
+    )
+    if not (chapters := list(_chapters(store, ((model, each, False) for model, each in series), period))):
+        raise InputError(f"The archive has no record dated {period.end} or earlier.")
+    with styled(restyle(common_style(each.settings for each in chapters))):
+        page = _page(chapters, period)
+        return {"review.pdf": _pdf(page, chapters, period), "review.html": page.encode()}
+
+
+def monthly_review(store: Store, standings: list[Standing], month: dt.date) -> bytes:
+    """The PDF for these series alone, in the language of the mail that it goes with."""
+    period = Period(month, (month + dt.timedelta(31)).replace(day=1) - dt.timedelta(1))
+    # The night knows of repeats, which keep a series fresh and have no record.
+    series = (
+        (each.model, each.series, all(p.status != "stale" for p in each.problems)) for each in standings
+    )
+    chapters = list(_chapters(store, series, period))
+    with styled(
+        replace(style(), logo=standings[0].logo if len({each.logo for each in standings}) == 1 else None)
+    ):
+        return _pdf(_page(chapters, period), chapters, period)
+
+
+def _chapters(store: Store, series: Iterable[tuple[str, Series, bool]], period: Period) -> Iterator[Chapter]:
+    with Copies(store) as copies, Scorer(copies) as scorer:
+        for model, own, is_fresh in series:
+            if found := chapter(Watcher(scorer, model), model, own, period, is_fresh=is_fresh):
+                yield found
+
+
+def _page(chapters: list[Chapter], period: Period) -> str:
+    chapters = worst_first(chapters)
+    events = sorted(
+        ((event, each) for each in chapters for event in each.events), key=lambda pair: pair[0].day
+    )
+    kept = sorted(events, key=lambda pair: (pair[0].is_open, pair[0].day))[-_MOST_EVENTS:]
+    models = [each.model for each in chapters]
+    return render_template(
+        "review/page.html",
+        period=period,
+        chapters=chapters,
+        models=len(set(models)),
+        shared={model for model in models if models.count(model) > 1},
+        troubled=list({each.model: each for each in reversed(chapters) if each.problems}.values())[::-1],
+        events=[pair for pair in events if pair in kept],
+    )
+
+
+def _pdf(page: str, chapters: list[Chapter], period: Period) -> bytes:
+    from etalon_reports.report.pdf import draw_page
+
+    fields = ("model", "etalon", "status", "weighted_f1", "n", "change", "targets")
+    figures = [{name: getattr(each, name) for name in fields} for each in chapters]
+    return draw_page(page, "review.json", pydantic_core.to_json(figures, indent=1), period.end)

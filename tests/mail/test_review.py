@@ -1,0 +1,76 @@
+"""The review, by command and by monthly mail."""
+
+import datetime as dt
+import shutil
+
+import pypdfium2
+import pytest
+from markupsafe import Markup
+
+from etalon_reports import nightly
+from etalon_reports.review import Period, review
+from tests.nightly.scene import SECRET, A, B, C, attachments, body
+
+MARCH = Period(dt.date(2026, 3, 1), dt.date(2026, 3, 31))
+
+
+def words(scene, period=MARCH):
+    page = review(scene.store, period)["review.html"].decode().partition("<body>")[2]
+    return Markup(page.replace("<td", " <td")).striptags()
+
+
+@pytest.fixture
+def month(scene):
+    """The shop falls on 25 March. The payroll stays fine."""
+    scene.settings("stale_after_days = 30", model=None)
+    scene.etalon(model="payroll")
+    scene.predict(C, "2026-02-20.csv")
+    scene.predict(C, model="payroll")
+    scene.night(C, slip=19)
+    scene.wait(14)
+    scene.night(B)
+    return scene
+
+
+def test_it_says_where_each_model_stood_at_the_end_from_the_archive_alone(month):
+    month.wait(10)
+    nightly.accept(month.store, "shop", by="Ann", reason="Cheaper")
+    month.night(A, model="payroll")
+    for folder in ("models", "state"):
+        shutil.rmtree(month.path(folder))
+    march = words(month)
+    assert "March 2026 2 models · 3 evaluations 1 of 2 models needs attention" in march
+    assert "shop worse 75.1% −19.9" in march and "payroll OK 95.0%" in march and "Still open." in march
+    assert "Ann" not in march and SECRET not in march
+    spring = words(month, Period(MARCH.start, dt.date(2026, 4, 10)))
+    assert "shop OK" in spring and "payroll worse" in spring and "Ann accepted" in spring
+
+
+def test_a_model_that_went_silent_is_not_ok(month):
+    assert "payroll stale" in words(month, Period(dt.date(2026, 5, 1), dt.date(2026, 5, 31)))
+
+
+def test_the_command_draws_a_page_for_each_model(stage, tmp_path, command):
+    scene = stage(tmp_path / "store")
+    scene.night(C)
+
+    def run(start, end):
+        return command("review", scene.location, "--from", start, "--to", end, "--out", "out")
+
+    assert run("2026-03-01", "2026-03-20").status == 0 and len(pypdfium2.PdfDocument("out/review.pdf")) == 2
+    run("2026-03-31", "2026-03-01").refused("Swap")
+    run("2025-03-01", "2025-03-31").refused("no record")
+
+
+def test_the_first_night_of_a_month_mails_each_recipient_their_own(month):
+    month.settings('stale_after_days = 30\nrecipients = "all@example.org"', model=None)
+    month.settings('recipients = "shop@example.org"')
+    month.wait(5)
+    month.run()
+    month.settings('stale_after_days = 30\nrecipients = "all@example.org"\nmonthly_review = true', model=None)
+    shutil.rmtree(month.path("outbox"))
+    month.run()
+    reviews = {mail["To"]: attachments(mail)["review_2026-03.pdf"] for mail in month.outbox()}
+    assert b"payroll" in reviews["all@example.org"] and b"payroll" not in reviews["shop@example.org"]
+    assert "The review of March 2026 is attached." in body(month.outbox()[0])
+    assert not month.run().deliveries
