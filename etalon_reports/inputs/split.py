@@ -1,6 +1,5 @@
 """One labelled file in; a training file and an etalon out, with no verbatim in both."""
 
-import json
 import math
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -8,8 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 from xxhash import xxh3_64_intdigest
 
 from etalon_reports.arrays import Flags, category_of, verbatim_of
@@ -20,8 +17,8 @@ from etalon_reports.inputs.etalon import check_etalon
 from etalon_reports.inputs.forms import open_table
 from etalon_reports.inputs.names import Names
 from etalon_reports.inputs.source import Source
-from etalon_reports.inputs.table import ITEM, NO_ANSWER
 from etalon_reports.inputs.verbatims import Verbatims, read_verbatims
+from etalon_reports.inputs.writing import csv_writer, joined
 from etalon_reports.settings import Settings
 
 
@@ -98,8 +95,7 @@ def _write(verbatims: Verbatims, tested: Flags, files: tuple[Path, Path], separa
     table, created = verbatims.table, []
     in_etalon = (verbatims.verbatim >= 0) & tested[verbatims.verbatim]
     schema = pa.schema([(name, pa.string()) for name in table.columns])
-    bare = all(map(str.isidentifier, table.columns))
-    plain = pyarrow.csv.WriteOptions(quoting_header="none" if bare else "needed")
+    labels = verbatims.label_columns.named if table.has_lists else []
     try:
         files[0].parent.mkdir(parents=True, exist_ok=True)
         with ExitStack() as stack:
@@ -107,15 +103,9 @@ def _write(verbatims: Verbatims, tested: Flags, files: tuple[Path, Path], separa
             for file in files:
                 output = stack.enter_context(file.open("xb"))
                 created.append(file)
-                writers.append(
-                    stack.enter_context(pyarrow.csv.CSVWriter(output, schema, write_options=plain))
-                )
+                writers.append(stack.enter_context(csv_writer(output, schema)))
             for batch in table:
-                cells = [batch.text(at) for at in range(len(schema))]
-                for at in verbatims.label_columns.named if table.has_lists else ():
-                    cells[at] = _listed_if_marked(cells[at])
-                cells = [pc.replace_substring(column, ITEM, separator) for column in cells]
-                cells = [pc.if_else(pc.equal(column, NO_ANSWER), "", column) for column in cells]
+                cells = [joined(batch.text(at), separator, at in labels) for at in range(len(schema))]
                 here = in_etalon[np.searchsorted(verbatims.rows, batch.rows)]
                 for writer, side in zip(writers, (~here, here), strict=True):
                     writer.write(pa.record_batch(cells, schema=schema).filter(side))
@@ -125,10 +115,3 @@ def _write(verbatims: Verbatims, tested: Flags, files: tuple[Path, Path], separa
         if isinstance(error, OSError):
             raise InputError(f"The files cannot be written to {files[0].parent}: {error.strerror}.") from None
         raise
-
-
-def _listed_if_marked(cells: pa.Array) -> pa.Array:
-    """In a CSV file of doccano's, # joins labels. A name that holds one stays whole inside a list."""
-    has_mark = pc.match_substring(cells, "#")
-    lists = [json.dumps(cell.split(ITEM), ensure_ascii=False) for cell in cells.filter(has_mark).to_pylist()]
-    return pc.replace_with_mask(cells, has_mark, pa.array(lists, pa.string()))

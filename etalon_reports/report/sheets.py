@@ -1,12 +1,12 @@
-"""Three kinds of worksheet, in which numbers are numbers and text never becomes a formula or a link."""
+"""The kinds of worksheet, in which numbers are numbers and text never becomes a formula or a link."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-# Excel allows 32,767 UTF-16 units in a cell.
-_LONGEST_CELL = 32_767
+from etalon_reports.inputs.writing import write_text
+
 _STYLES: dict[str, dict[str, Any]] = {
     "text": {"num_format": "@"},
     "prose": {"num_format": "@", "text_wrap": True},
@@ -30,6 +30,14 @@ class Column:
     title: str
     style: str = "count"
     width: float = 12
+
+
+@dataclass(frozen=True)
+class DropDown(Column):
+    """A column for the reader to fill in. Other values may be typed too."""
+
+    choices: str = ""  # a range of cells
+    hint: str = ""
 
 
 class Sheets:
@@ -57,6 +65,19 @@ class Sheets:
             for at, value in enumerate(values):
                 self._write(sheet, row, at, value, columns[at].style)
         sheet.autofilter(top, 0, row, len(columns) - 1)
+        for at, column in enumerate(columns):
+            if isinstance(column, DropDown) and row > top:
+                # As text, or a spreadsheet would make a date of a category called 3-4.
+                sheet.set_column(at, at, column.width, self._format(column.style, "general"))
+                rule = {"validate": "list", "source": column.choices, "input_message": column.hint}
+                sheet.data_validation(top + 1, at, row, at, rule | {"show_error": False})
+
+    def hidden(self, name: str, columns: Sequence[Sequence[str]]) -> None:
+        sheet = self._book.add_worksheet(name)
+        sheet.hide()
+        for at, cells in enumerate(columns):
+            for row, text in enumerate(cells):
+                self._write(sheet, row, at, text, "text")
 
     def matrix(
         self,
@@ -93,14 +114,5 @@ class Sheets:
             if style == "ratio" and (0 < abs(value) < 0.0005 or 0.9995 <= value < 1):
                 style = "fine"
             sheet.write(row, at, value, self._format(style, align))
-        elif (text := _fitted(value)).startswith("<r>") and text.endswith("</r>"):
-            # XlsxWriter would take such a string for ready-made XML; in pieces it is escaped.
-            sheet.write_rich_string(row, at, text[0], text[1], text[2:], self._format(style, align))
         else:
-            sheet.write_string(row, at, text, self._format(style, align))
-
-
-def _fitted(text: str) -> str:
-    if len(text) <= _LONGEST_CELL // 2 or len(units := text.encode("utf-16-le")) <= 2 * _LONGEST_CELL:
-        return text
-    return units[: 2 * (_LONGEST_CELL - 1)].decode("utf-16-le", errors="ignore") + "…"
+            write_text(sheet, row, at, value, self._format(style, align))
