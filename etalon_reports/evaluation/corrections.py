@@ -1,5 +1,6 @@
 """What correcting the etalon's labels has done to the score."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -9,9 +10,36 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Corrections:
-    changed: int
-    former_weighted_f1: float
+    changed: int  # scored verbatims whose labels are not those from before the first correction
+    former_weighted_f1: float  # of the same answers and verbatims, on those former labels
 
 
 def corrections(scored: "Scored") -> Corrections | None:
-    return None
+    """None unless the etalon remembers a changed label."""
+    # The Result imports this module, and reading one must stay light.
+    import numpy as np
+
+    from etalon_reports.arrays import marked, pair, sorted_unique, verbatim_of
+    from etalon_reports.inputs.labelling import former_labels
+    from etalon_reports.scoring.pairs import Pairs
+
+    inputs, pairs = scored.inputs, scored.sheet.pairs
+    former = {
+        verbatim: labels
+        for verbatim, review in inputs.etalon.verbatims.reviews.items()
+        if (labels := former_labels(review, inputs.settings.separator)) is not None
+    }
+    if not former:
+        return None
+    # A copy, so that a name which has left the etalon does not come back into the report.
+    names = deepcopy(inputs.names)
+    rows = [(at, names.add(name, "", 0, role="settings")) for at, labels in former.items() for name in labels]
+    verbatim, code = np.array([row for row in rows if row[1] >= 0], np.int64).reshape(-1, 2).T
+    then, known = pair(verbatim, code), code < len(inputs.names)
+    then[known] = scored.categories.recode(then[known])
+    untouched = ~marked(np.array(list(former)), pairs.scored.size)[verbatim_of(scored.actual)]
+    actual = sorted_unique(np.concatenate([scored.actual[untouched], then]))
+
+    changed = int(Pairs.join(actual, scored.actual, pairs.scored, len(names)).wrong.sum())
+    answers = Pairs.join(actual, pairs.codes[pairs.predicted], pairs.scored, len(names))
+    return Corrections(changed, answers.counts.weighted_f1) if changed else None

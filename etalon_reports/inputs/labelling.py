@@ -1,6 +1,7 @@
-"""What a labelling tool records beside a label: who gave it, and whether it was rejected."""
+"""What is recorded beside a label: who gave it, whether it was rejected, and whether it was reviewed."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +24,29 @@ _VERDICTS = (
         ("rejected", "discarded", "skipped"),
     ),
 )
+
+# The column that `correct` adds. A cell never starts with a category, so no reader takes it for answers.
+REVIEW_COLUMN = "ETALON_REVIEW"
+CONFIRMED = "confirmed"
+_WAS = "was:"
+
+
+def find_review(table: Table) -> int | None:
+    return next((at for at, name in enumerate(table.columns) if plain(name) == plain(REVIEW_COLUMN)), None)
+
+
+def changed_from(labels: Iterable[str], separator: str) -> str:
+    """The review cell of a verbatim that had these labels before it was corrected."""
+    return f"{_WAS} {f' {separator} '.join(labels)}".rstrip()
+
+
+def former_labels(review: str, separator: str) -> list[str] | None:
+    """The labels that a review cell remembers, or None if they were not changed."""
+    return split_labels(review.removeprefix(_WAS), separator) if review.startswith(_WAS) else None
+
+
+def split_labels(cell: str, separator: str) -> list[str]:
+    return [name.strip() for name in cell.split(separator) if name.strip()]
 
 
 def find_labeller(table: Table) -> int | None:

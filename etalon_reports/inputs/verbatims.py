@@ -12,6 +12,7 @@ from etalon_reports.arrays import (
     Flags,
     Ints,
     Keys,
+    category_of,
     drain,
     marked,
     pair,
@@ -42,6 +43,8 @@ class Verbatims:
     first: Ints  # each verbatim's first index into the arrays below
     piped_row: int | None  # the first row with several categories
     label_columns: LabelColumns
+    text_column: int | None
+    id_column: int | None
     # One element for each verbatim.
     rejected: Flags  # a labelling tool turned down every row of it
     no_topic: Flags  # the file says in so many words that it has no category
@@ -52,6 +55,7 @@ class Verbatims:
     texts: pa.ChunkedArray | None
     ids: pa.ChunkedArray | None
     slices: pa.ChunkedArray | None
+    review_cells: pa.ChunkedArray | None
 
     @property
     def size(self) -> int:
@@ -60,6 +64,17 @@ class Verbatims:
     @cached_property
     def index(self) -> Index:
         return Index(self.keys)
+
+    @cached_property
+    def reviews(self) -> dict[int, str]:
+        """The review cell of each verbatim that has one."""
+        if self.review_cells is None:
+            return {}
+        cells = pc.utf8_trim_whitespace(self.review_cells)
+        filled = (pc.binary_length(cells).to_numpy() > 0) & (self.verbatim >= 0)
+        found = zip(self.verbatim[filled].tolist(), cells.filter(filled).to_pylist(), strict=True)
+        # Sorted, so that the order of a verbatim's rows decides nothing.
+        return dict(sorted(found))
 
     def row_of(self, verbatims: Flags) -> int:
         """The first row of any of these verbatims."""
@@ -73,6 +88,10 @@ class Verbatims:
         # One by one: taking from a chunked array would first join all of its chunks.
         texts = self.texts
         return ["" if texts is None else texts[at].as_py() for at in self.first[verbatims].tolist()]
+
+    def labels_of(self, verbatim: int) -> list[int]:
+        start, end = np.searchsorted(self.pairs, pair(np.array([verbatim, verbatim + 1]), 0))
+        return category_of(self.pairs[start:end]).tolist()
 
     def label_counts(self) -> Ints:
         return np.bincount(verbatim_of(self.pairs), minlength=self.size)
@@ -90,7 +109,8 @@ def read_verbatims(
     columns = Columns(table, settings.model_copy(update={"predicted_column": None, "score_column": None}))
     verdicts, labeller = labelling.find_verdicts(table), labelling.find_labeller(table)
     predicted = Columns(table, settings).chosen("predicted")
-    label_columns = find_labels(columns, predicted, [*verdicts, labeller])
+    review = labelling.find_review(table)
+    label_columns = find_labels(columns, predicted, [*verdicts, labeller, review])
     verdicts = {at: words for at, words in verdicts.items() if at not in label_columns.named}
     text = columns.find("text")
     ids = columns.candidates("id")
@@ -109,7 +129,7 @@ def read_verbatims(
         return texts.id_keys(batch.text(id_column))
 
     kept: dict[int | None, list[pa.Array]] = {
-        at: [] for at in (text, id_column, slice_column, labeller) if at is not None
+        at: [] for at in (text, id_column, slice_column, labeller, review) if at is not None
     }
     rows, row_keys, label_cells, label_codes, standing, zeros = [], [], [], [], [], []
     count = 0
@@ -143,6 +163,8 @@ def read_verbatims(
         first=first,
         piped_row=int(all_rows[cell[piped[0]]]) if piped.size else None,
         label_columns=label_columns,
+        text_column=text,
+        id_column=id_column,
         rejected=~marked(verbatim[stands], keys.size),
         no_topic=marked(verbatim[drain(zeros)], keys.size),
         disputed=marked(disputed, keys.size),
@@ -151,6 +173,7 @@ def read_verbatims(
         texts=whole.get(text),
         ids=whole.get(id_column),
         slices=whole.get(slice_column),
+        review_cells=whole.get(review),
     )
 
 
