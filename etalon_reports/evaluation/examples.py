@@ -2,14 +2,27 @@
 
 import math
 from bisect import bisect_left
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from etalon_reports.arrays import Flags, Floats, Ints, category_of, look_up, pair, run_starts, runs, spread
+from etalon_reports.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    category_of,
+    look_up,
+    marked,
+    pair,
+    run_starts,
+    runs,
+    spread,
+)
 from etalon_reports.evaluation.answers import Answers
+from etalon_reports.evaluation.health import doubly_labelled, near_copies
 from etalon_reports.inputs.etalon import Etalon
 from etalon_reports.scoring.pairs import Pairs
 
@@ -28,6 +41,7 @@ class Example:
     score: float | None  # of the model's top choice
     margin: float | None  # how far that outscored the label
     answered: bool
+    verbatim: int  # its number in the etalon
 
 
 @dataclass(frozen=True)
@@ -38,26 +52,34 @@ class LeftOut:
     reason: Reason
 
 
+@dataclass(frozen=True)
+class Trained:
+    """A verbatim of the training file."""
+
+    rows: tuple[int, ...]
+    text: str
+    categories: tuple[str, ...]
+
+
 @dataclass(frozen=True, repr=False)
 class Examples:
-    _etalon: Etalon
-    _actual: Ints
-    _answers: Answers
-    _pairs: Pairs
-    _names: list[str]
-    _multi_topic: bool
+    scored: "Scored"
 
     @staticmethod
     def of(scored: "Scored") -> "Examples":
-        inputs, sheet = scored.inputs, scored.sheet
-        return Examples(
-            inputs.etalon,
-            scored.actual,
-            scored.answers,
-            sheet.pairs,
-            sheet.names,
-            inputs.settings.multi_topic,
-        )
+        return Examples(scored)
+
+    @property
+    def _etalon(self) -> Etalon:
+        return self.scored.inputs.etalon
+
+    @property
+    def _answers(self) -> Answers:
+        return self.scored.answers
+
+    @property
+    def _pairs(self) -> Pairs:
+        return self.scored.sheet.pairs
 
     @property
     def mistake_count(self) -> int:
@@ -70,8 +92,25 @@ class Examples:
         )
 
     def mistakes(self, limit: int) -> list[Example]:
-        """Likely label errors first."""
-        return self._examples(self._ordered_mistakes[:limit])
+        """Likely label errors first, and those that were reviewed before last."""
+        return self._examples(self._reviewed_last(self._ordered_mistakes)[:limit])
+
+    def near_copies(self, limit: int) -> tuple[list[tuple[Example, Trained]], int]:
+        """The first scored verbatims that are nearly a training verbatim, each with that; and how many there are."""
+        etalon, training = self._etalon.verbatims, self.scored.inputs.training
+        if not training:
+            return [], 0
+        original = near_copies(etalon, training, self._pairs.scored)
+        copies = self._reviewed_last(etalon.earliest(original >= 0, etalon.size))
+        chosen = copies[:limit]
+        return list(zip(self._examples(chosen), self._trained(original[chosen]), strict=True)), copies.size
+
+    def training_conflicts(self, limit: int) -> tuple[list[Trained], int]:
+        """The first training verbatims whose labels contradict each other, and how many there are."""
+        if not (training := self.scored.inputs.training):
+            return [], 0
+        found = doubly_labelled(training, self.scored.inputs.settings.multi_topic)
+        return self._trained(training.earliest(found, limit)), int(found.sum())
 
     def sample(self, limit: int) -> list[Example]:
         """Shared fairly over the matrix's cells, the most confident mistakes first."""
@@ -100,7 +139,7 @@ class Examples:
         for reason, flags in reasons.items():
             chosen = verbatims.earliest(flags, limit - len(found))
             rows, texts = verbatims.rows[verbatims.first[chosen]].tolist(), verbatims.texts_of(chosen)
-            labels = self._named(self._actual, chosen)
+            labels = self._named(self.scored.actual, chosen)
             found += [LeftOut(*parts, reason) for parts in zip(rows, texts, labels, strict=True)]
         no_text = verbatims.rows[verbatims.verbatim < 0][: limit - len(found)]
         return found + [LeftOut(row, "", (), "no_text") for row in no_text.tolist()]
@@ -108,7 +147,7 @@ class Examples:
     def _groups(self, verbatims: Ints) -> tuple[Ints, Ints]:
         """These verbatims, in order, with their groups: a cell of the matrix, or a category's TP, FP or FN."""
         pairs = self._pairs
-        if self._multi_topic:
+        if self.scored.inputs.settings.multi_topic:
             rows = np.bincount(pairs.verbatim, minlength=pairs.scored.size)
             at = spread((np.cumsum(rows) - rows)[verbatims], rows[verbatims])[1]
             return pairs.verbatim[at], pairs.outcome[at]
@@ -158,17 +197,35 @@ class Examples:
         columns = (
             verbatims.rows[verbatims.first[chosen]].tolist(),
             verbatims.texts_of(chosen),
-            self._named(self._actual, chosen),
+            self._named(self.scored.actual, chosen),
             self._named(self._said, chosen),
             _or_none(self._top[chosen]),
             _or_none(self._margin[chosen]),
             self._answers.predictions.answered[chosen].tolist(),
+            chosen.tolist(),
         )
         return list(map(Example, *columns))
 
+    def _reviewed_last(self, verbatims: Ints) -> Ints:
+        reviewed = np.isin(verbatims, list(self._etalon.verbatims.reviews))
+        return verbatims[np.argsort(reviewed, kind="stable")]
+
+    def _trained(self, chosen: Ints) -> list[Trained]:
+        training = self.scored.inputs.training
+        assert training
+        rows = defaultdict(list)
+        own = marked(chosen, training.size)[training.verbatim] & (training.verbatim >= 0)
+        for verbatim, row in zip(training.verbatim[own].tolist(), training.rows[own].tolist(), strict=True):
+            rows[verbatim].append(row)
+        labels = self._named(np.sort(self.scored.categories.recode(training.pairs)), chosen)
+        return list(
+            map(Trained, (tuple(rows[at]) for at in chosen.tolist()), training.texts_of(chosen), labels)
+        )
+
     def _named(self, pairs: Ints, chosen: Ints) -> list[tuple[str, ...]]:
         starts, ends = (np.searchsorted(pairs, pair(chosen + step, 0)) for step in (0, 1))
-        names = [self._names[code] for code in category_of(pairs[spread(starts, ends - starts)[1]]).tolist()]
+        shown = self.scored.sheet.names
+        names = [shown[code] for code in category_of(pairs[spread(starts, ends - starts)[1]]).tolist()]
         cuts = np.cumsum(ends - starts).tolist()
         return [tuple(names[start:end]) for start, end in zip([0, *cuts], cuts, strict=False)]
 

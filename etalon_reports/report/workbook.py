@@ -11,6 +11,7 @@ from etalon_reports.report import standings
 from etalon_reports.report.page import headline
 from etalon_reports.report.sheets import Column, Sheets
 from etalon_reports.report.templating import template_exports
+from etalon_reports.report.work_lists import add_correcting_notes, add_mistakes, add_training_lists
 
 if TYPE_CHECKING:
     from etalon_reports.evaluation.examples import Examples
@@ -25,13 +26,17 @@ def write_workbook(result: Result, examples: "Examples") -> bytes:
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True, "nan_inf_to_errors": True}) as book:
         book.set_properties({"created": dt.datetime.combine(result.date, dt.time())})
+        if result.series:  # it is archived, and saving it in place would damage the archive
+            book.read_only_recommended()
         sheets = Sheets(book)
         _summary(sheets, result, words)
         _categories(sheets, result, words)
         _matrix(sheets, result)
-        _mistakes(sheets, result, examples, words)
+        add_mistakes(sheets, examples, _MOST_ROWS)
         _left_out(sheets, examples, words)
+        add_training_lists(sheets, examples, _MOST_ROWS)
         _details(sheets, result)
+        add_correcting_notes(sheets, examples)
     return content.getvalue()
 
 
@@ -108,17 +113,6 @@ def _matrix(sheets: Sheets, result: Result) -> None:
     counts = {(place[cell.actual], place[cell.predicted]): cell.count for cell in result.confusion}
     unanswered = ["no prediction"] if any(cell.predicted is None for cell in result.confusion) else []
     sheets.matrix("Matrix", "ACTUAL × PREDICTED", names, names + unanswered, counts)
-
-
-def _mistakes(sheets: Sheets, result: Result, examples: "Examples", words: Any) -> None:
-    columns = [*_VERBATIM, Column("Actual", "prose", 30), Column("Predicted", "prose", 30)]
-    columns += [Column("Score", "score"), Column("Margin", "score"), Column("Decision", "text", 24)]
-    join = f" {result.settings.separator} ".join
-    rows = [
-        (e.row, e.text, join(e.actual), join(e.predicted) if e.answered else words.MISSING, e.score, e.margin)
-        for e in examples.mistakes(_MOST_ROWS)
-    ]
-    sheets.table("Mistakes", columns, rows, note=words.capped(len(rows), examples.mistake_count))
 
 
 def _left_out(sheets: Sheets, examples: "Examples", words: Any) -> None:

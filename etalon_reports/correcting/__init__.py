@@ -1,0 +1,1 @@
+"""`correct`: the decisions in a filled-in workbook, applied to the etalon."""
