@@ -170,6 +170,12 @@ class Store:
     def replace(self, path: str, content: bytes) -> None:
         self._call("written", path, lambda: self._write(path, content, "overwrite"))
 
+    def protect(self, path: str) -> None:
+        """Make a local file read-only, where its disk allows that. It can still be deleted."""
+        if self.is_local and os.name == "posix":
+            with suppress(OSError):
+                os.chmod(self._full(path), os.stat(self._full(path)).st_mode & 0o555)
+
     def move(self, path: str, target: str) -> None:
         old, new = self._full(path), self._full(target)
         if self.is_local:

@@ -52,6 +52,8 @@ def write_record(
     try:
         for output, content in {**outputs, "manifest.json": encode(record)}.items():
             store.create(f"{record.folder}/{output}", content)
+        # People fill in the workbook, and saving it here would damage the archive.
+        store.protect(f"{record.folder}/report.xlsx")
     except FileNotFoundError:
         # The run that won this number may have swept the folder away under us.
         if not store.exists(link_path(chain.model, record.number)):
