@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from etalon_reports.correcting.rewriting import Rewriter
+from etalon_reports.errors import InputError
 from etalon_reports.inputs.table import ITEM, NO_ANSWER, Table
 from etalon_reports.inputs.writing import csv_writer, joined, write_sheets
 
@@ -21,6 +22,10 @@ def save(
     batches: Iterable[list[pa.Array]], shape: Rewriter, source: Table, separator: str, path: Path
 ) -> None:
     ending = path.suffix.lower()
+    if ending in _WITH_LISTS and len(set(shape.columns)) < len(shape.columns):
+        raise InputError(
+            f"{source.name} has columns of the same name, which {ending} cannot hold. Write .csv."
+        )
     schema = pa.schema([(name, pa.string()) for name in shape.columns])
 
     def prepared(at: int, cells: pa.Array) -> pa.Array:

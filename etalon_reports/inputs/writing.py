@@ -1,5 +1,6 @@
 """Writing a table so that each cell reads back as it was."""
 
+import io
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -40,7 +41,8 @@ def write_sheets(sheets: Mapping[str, pa.Table], path: Path) -> None:
     """A workbook with these tables of texts and numbers. Nothing is ever cut to fit."""
     import xlsxwriter
 
-    with path.open("wb") as file, xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         as_text = book.add_format({"num_format": "@"})
         for title, table in sheets.items():
             sheet = book.add_worksheet(title)
@@ -53,6 +55,7 @@ def write_sheets(sheets: Mapping[str, pa.Table], path: Path) -> None:
                         sheet.write_number(row, at, value)
                     elif value:
                         write_text(sheet, row, at, value, as_text)
+    path.write_bytes(content.getvalue())
 
 
 def write_text(sheet: Any, row: int, at: int, text: str, style: Any) -> None:

@@ -85,3 +85,12 @@ def test_a_sheet_alone_needs_the_options_again(desk):
     desk.correct().refused("--multi-topic")
     desk.corrected("etalon.csv filled.xlsx --out new.csv --multi-topic")
     assert desk.lines()[1] == "soup,Food,Food,was: Food | Room"
+
+
+def test_no_column_is_lost_to_a_form_that_cannot_hold_it(desk):
+    desk.write(etalon_csv="TEXT,CATEGORY,PREDICTED,note,note\nsoup,Food,Room,a,b\nfan,Room,Room,c,d\n")
+    desk.evaluate("etalon.csv")
+    desk.fill({"soup": "Room"})
+    desk.correct("etalon.csv filled.xlsx --out new.json").refused("columns of the same name")
+    desk.corrected()
+    assert desk.lines()[1] == "soup,Room,Room,a,b,was: Food"
