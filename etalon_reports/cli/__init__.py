@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from etalon_reports.cli import files, review, store
+from etalon_reports.cli import correct, files, review, store
 from etalon_reports.cli.progress import progress
 from etalon_reports.errors import EtalonError, public_url
 from etalon_reports.spelling import on_command_line
@@ -40,7 +40,15 @@ def demo(location: store.StoreArgument) -> None:
     typer.echo(f"Wrote a synthetic store to {shown}. Next: etalon-reports run {shown}")
 
 
-for command in (files.evaluate, files.compare, files.split, demo, *store.COMMANDS, review.review):
+for command in (
+    files.evaluate,
+    files.compare,
+    files.split,
+    correct.correct,
+    demo,
+    *store.COMMANDS,
+    review.review,
+):
     app.command(no_args_is_help=True)(command)
 
 

@@ -6,7 +6,7 @@ from etalon_reports.correcting.notes import NOTES_SHEET, Notes
 from etalon_reports.correcting.words import ENGLISH, WORDS, term_of
 from etalon_reports.errors import InputError
 from etalon_reports.inputs.forms.header import HEAD_ROWS
-from etalon_reports.inputs.forms.workbook import _DAMAGE, _load, _Sheet
+from etalon_reports.inputs.forms.workbook import DAMAGE, Sheet, load_sheets
 from etalon_reports.inputs.source import Source
 from etalon_reports.inputs.table import NO_ANSWER
 
@@ -21,12 +21,12 @@ def read_filled_in(source: Source) -> tuple[list[Entry], Notes]:
     titles = dict.fromkeys(title for words in WORDS.values() for title in (words.mistakes, words.near_copies))
     with source.local() as path:
         try:
-            sheets, _ = _load(source.name, path, (*titles, NOTES_SHEET))
+            sheets, _ = load_sheets(source.name, path, (*titles, NOTES_SHEET))
             noted = sheets.get(NOTES_SHEET)
             notes = Notes.from_cells(row[1] for row in noted.rows()) if noted else Notes()
         except InputError:
             raise
-        except (*_DAMAGE, LookupError, ValueError):
+        except (*DAMAGE, LookupError, ValueError):
             raise InputError(
                 f"{source.name} cannot be opened as a report's workbook. Give the etalon first, and then "
                 "report.xlsx with its decisions, saved as .xlsx or .ods with no password."
@@ -46,7 +46,7 @@ def read_filled_in(source: Source) -> tuple[list[Entry], Notes]:
     return entries, notes
 
 
-def _entries(file: str, title: str, sheet: _Sheet) -> list[Entry]:
+def _entries(file: str, title: str, sheet: Sheet) -> list[Entry]:
     rows = sheet.rows()
     head = ([term_of(cell) or cell.strip() for cell in row] for row in rows[:HEAD_ROWS])
     index, headings = next(

@@ -3,18 +3,6 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-import typer
-
-from etalon_reports import cli
-from etalon_reports.cli.correct import correct
-
-
-@pytest.fixture(autouse=True)
-def _with_correct(monkeypatch):
-    app = typer.Typer()
-    app.registered_commands = list(cli.app.registered_commands)
-    app.command()(correct)
-    monkeypatch.setattr(cli, "app", app)
 
 
 class Desk:

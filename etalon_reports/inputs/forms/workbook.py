@@ -30,11 +30,11 @@ from etalon_reports.settings import Settings, listed
 from etalon_reports.spelling import setting
 
 _AS_CSV = "Save the table as CSV."
-_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, OSError, EOFError, RuntimeError)
+DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, OSError, EOFError, RuntimeError)
 
 
 @dataclass(frozen=True)
-class _Sheet:
+class Sheet:
     cells: CalamineSheet
     merged: list[tuple[tuple[int, int], tuple[int, int]]]
     uncalculated: list[tuple[int, int]]
@@ -46,10 +46,10 @@ class _Sheet:
 
 def read(name: str, path: Path, settings: Settings) -> Table:
     try:
-        sheets, were_asked_for = _load(name, path, listed(settings.sheet))
+        sheets, were_asked_for = load_sheets(name, path, listed(settings.sheet))
     except InputError:
         raise
-    except (*_DAMAGE, LookupError, ValueError):
+    except (*DAMAGE, LookupError, ValueError):
         raise InputError(
             f"{name} cannot be opened as a workbook: it is damaged or has a password. {_AS_CSV}"
         ) from None
@@ -62,7 +62,7 @@ def read(name: str, path: Path, settings: Settings) -> Table:
     return replace(parts.join(name, tables, settings), sheets=tuple(sheets))
 
 
-def _load(name: str, path: Path, wanted: tuple[str, ...]) -> tuple[dict[str, _Sheet], bool]:
+def load_sheets(name: str, path: Path, wanted: tuple[str, ...]) -> tuple[dict[str, Sheet], bool]:
     """The wanted sheets that the workbook has, or else its visible ones; and whether it was the former."""
     size, members = path.stat().st_size, []
     if zipfile.is_zipfile(path):
@@ -76,7 +76,7 @@ def _load(name: str, path: Path, wanted: tuple[str, ...]) -> tuple[dict[str, _Sh
     with path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
 
-    def load(title: str) -> _Sheet:
+    def load(title: str) -> Sheet:
         survey = Survey(size)
         if "xl/workbook.xml" in members:
             with zipfile.ZipFile(path) as archive:
@@ -85,7 +85,7 @@ def _load(name: str, path: Path, wanted: tuple[str, ...]) -> tuple[dict[str, _Sh
         cells = book.get_sheet_by_name(title, load_merged_cells=not is_ods)
         bottom, right = cells.end or (0, 0)
         _check_reach(name, Survey(size, bottom + 1, right + 1))
-        return _Sheet(cells, [] if is_ods else cells.merged_cell_ranges, survey.uncalculated)
+        return Sheet(cells, [] if is_ods else cells.merged_cell_ranges, survey.uncalculated)
 
     every = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     asked = [sheet.name for title in wanted for sheet in every if sheet.name.casefold() == title.casefold()]
@@ -103,7 +103,7 @@ def _check_reach(name: str, sheet: Survey) -> None:
         )
 
 
-def _only_table(name: str, sheets: dict[str, _Sheet], settings: Settings) -> _Sheet:
+def _only_table(name: str, sheets: dict[str, Sheet], settings: Settings) -> Sheet:
     if not sheets:
         raise InputError(f"{name} has no visible sheet. Name one with {setting('sheet')}.")
     likeness = {title: _likeness(sheet.rows(HEAD_ROWS), settings) for title, sheet in sheets.items()}
@@ -123,7 +123,7 @@ def _likeness(rows: list[list[str]], settings: Settings) -> int:
     return likeness and likeness + 2 * any(role_of(cell, settings) == "text" for cell in rows[index])
 
 
-def _table(name: str, sheet: _Sheet, settings: Settings) -> Table:
+def _table(name: str, sheet: Sheet, settings: Settings) -> Table:
     rows = sheet.rows()
     index, header = read_header(name, rows[:HEAD_ROWS], settings)
     for at, column in sheet.uncalculated:
