@@ -222,7 +222,7 @@ class Watcher:
         from etalon_reports.evaluation.alarms import judge
 
         references, _, _ = self.references(choice, record.inputs, make_settings(record.settings))
-        return judge(told, self.scorer.sheet(record), references, settings)
+        return judge(told, self.scorer.sheet(record), references, settings)[:2]
 
 
 def _subjects(alarms: Sequence[Alarm]) -> set[object]:

@@ -32,8 +32,8 @@ _Test = Literal["paired", "unpaired", "never_found"]
 
 def judge(
     result: Result, sheet: AnswerSheet | None, references: References, settings: Settings
-) -> tuple[Result, bool]:
-    """The result with its comparison, alarms and gates, and whether it is the new best."""
+) -> tuple[Result, bool, Contrast | None]:
+    """The result with its comparison, alarms and gates; whether it is the new best; and what was compared."""
 
     def contrasts(reference: Reference) -> list[Contrast]:
         found = contrast(result, sheet, reference)
@@ -42,9 +42,10 @@ def judge(
         return list(filter(None, [found, also]))
 
     alarms: list[Alarm] = []
-    compared, beats_best = None, True
+    compared, with_baseline, beats_best = None, None, True
     if baseline := references.baseline:
         for found in contrasts(baseline):
+            with_baseline = with_baseline or found
             compared = compared or comparison(found, baseline.earlier)
             alarms += _below_baseline(found, baseline.earlier, settings.alarm_drop)
     if best := references.best:
@@ -59,7 +60,7 @@ def judge(
     alarms.sort(key=gravity, reverse=True)
     judged = with_gates(replace(result, comparison=compared, alarms=tuple(alarms)), settings)
     # A perfect score is more likely a copy of the answers than a model, and nothing could ever match it.
-    return judged, beats_best and not alarms and not result.findings.perfect
+    return judged, beats_best and not alarms and not result.findings.perfect, with_baseline
 
 
 def _is_surer(result: Result, compared: Contrast, best: Reference) -> bool:

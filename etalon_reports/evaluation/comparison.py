@@ -34,6 +34,7 @@ class Paired:
     sheet: AnswerSheet
     new: Pairs
     old: Pairs
+    names: list[str]  # by code: the sheet's, then the earlier sheet's
     test: Literal["paired"] = "paired"
 
     @cached_property
@@ -104,7 +105,7 @@ def contrast(result: Result, sheet: AnswerSheet | None, reference: Reference) ->
     paired = None
     for old in reference.sheets() if sheet else ():
         assert sheet
-        found = Paired(sheet, *align(sheet, old))
+        found = Paired(sheet, *align(sheet, old), [*sheet.names, *old.names])
         paired = found if not paired or found.new.n > paired.new.n else paired
         if paired.new.n == result.n:
             break

@@ -1,27 +1,18 @@
 """The verbatims behind the figures. They go to the HTML page and the workbook, and nowhere else."""
 
 import math
-from bisect import bisect_left
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from etalon_reports.arrays import (
-    Flags,
-    Floats,
-    Ints,
-    category_of,
-    look_up,
-    marked,
-    pair,
-    run_starts,
-    runs,
-    spread,
-)
+from etalon_reports.arrays import Flags, Floats, Ints, category_of, look_up, marked, pair, spread
+from etalon_reports.evaluation.allowance import by_turn
 from etalon_reports.evaluation.answers import Answers
+from etalon_reports.evaluation.changes import Change, Changes
+from etalon_reports.evaluation.comparison import Contrast, Paired
 from etalon_reports.evaluation.health import doubly_labelled, near_copies
 from etalon_reports.inputs.etalon import Etalon
 from etalon_reports.scoring.pairs import Pairs
@@ -42,6 +33,7 @@ class Example:
     margin: float | None  # how far that outscored the label
     answered: bool
     verbatim: int  # its number in the etalon
+    before: tuple[str, ...] | None = None  # the baseline's answer, where it was another
 
 
 @dataclass(frozen=True)
@@ -64,10 +56,15 @@ class Trained:
 @dataclass(frozen=True, repr=False)
 class Examples:
     scored: "Scored"
+    changes: Changes | None = None
 
     @staticmethod
     def of(scored: "Scored") -> "Examples":
         return Examples(scored)
+
+    def against(self, compared: Contrast | None) -> "Examples":
+        """With the baseline's answers, if the two were paired."""
+        return replace(self, changes=Changes(compared)) if isinstance(compared, Paired) else self
 
     @property
     def _etalon(self) -> Etalon:
@@ -112,21 +109,38 @@ class Examples:
         found = doubly_labelled(training, self.scored.inputs.settings.multi_topic)
         return self._trained(training.earliest(found, limit)), int(found.sum())
 
+    def change_count(self, kind: Change) -> int:
+        return int(np.count_nonzero(self.changes.of_kind(kind))) if self.changes else 0
+
+    def changed(self, kind: Change, limit: int) -> list[Example]:
+        """In the etalon's order."""
+        if not self.changes:
+            return []
+        return self._examples(self._etalon.verbatims.earliest(self.changes.of_kind(kind), limit))
+
+    def new_mistakes(self) -> dict[str, tuple[int, int]]:
+        """For each category: the misses and the additions that the baseline did not make."""
+        if not self.changes:
+            return {}
+        counts = self.changes.new_mistakes.counts
+        both = zip(counts.fn.tolist(), counts.fp.tolist(), strict=True)
+        return dict(zip(self.scored.sheet.names, both, strict=False))
+
     def sample(self, limit: int) -> list[Example]:
-        """Shared fairly over the matrix's cells, the most confident mistakes first."""
-        pairs, wrong = self._pairs, self._ordered_mistakes
-        right = np.flatnonzero(pairs.scored & ~pairs.wrong)
-        in_order = np.concatenate([wrong, right])
-        if in_order.size <= limit:
-            return self._examples(in_order)
-        verbatim, group = self._groups(in_order)
-        # Turn by turn, each group gives its next verbatim, until the limit is reached.
-        order = np.argsort(group.astype(np.min_scalar_type(group.max(initial=0))), kind="stable")
-        starts, sizes = runs(group[order])
-        turns = bisect_left(range(limit), limit, key=lambda turns: np.minimum(sizes, turns).sum())
-        run, at = spread(starts, np.minimum(sizes, turns))
-        chosen = np.sort(order[at][np.lexsort((order[at], at - starts[run]))[:limit]])
-        return self._examples(verbatim[chosen][run_starts(verbatim[chosen])])
+        """The largest lists of mistakes come first, and within a list the most confident."""
+        return self._examples(self._by_turn[:limit])
+
+    def own_scores(self, examples: list[Example]) -> list[dict[str, float]]:
+        """For each: the scores that the model gave its actual and predicted categories."""
+        found: dict[int, dict[str, float]] = {example.verbatim: {} for example in examples}
+        if self._answers.has_scores:
+            pairs, ranked = self._pairs, self._answers.ranked
+            rows = np.flatnonzero(np.isin(pairs.verbatim, list(found)))
+            at = look_up(pair(pairs.verbatim[rows], pairs.category[rows]), ranked.pairs)
+            rows, scores = rows[at >= 0], ranked.score[at[at >= 0]].tolist()
+            for row, score in zip(rows.tolist(), scores, strict=True):
+                found[int(pairs.verbatim[row])][self.scored.sheet.names[pairs.category[row]]] = score
+        return list(found.values())
 
     def left_out(self, limit: int) -> list[LeftOut]:
         etalon, verbatims = self._etalon, self._etalon.verbatims
@@ -144,15 +158,11 @@ class Examples:
         no_text = verbatims.rows[verbatims.verbatim < 0][: limit - len(found)]
         return found + [LeftOut(row, "", (), "no_text") for row in no_text.tolist()]
 
-    def _groups(self, verbatims: Ints) -> tuple[Ints, Ints]:
-        """These verbatims, in order, with their groups: a cell of the matrix, or a category's TP, FP or FN."""
+    @cached_property
+    def _by_turn(self) -> Ints:
         pairs = self._pairs
-        if self.scored.inputs.settings.multi_topic:
-            rows = np.bincount(pairs.verbatim, minlength=pairs.scored.size)
-            at = spread((np.cumsum(rows) - rows)[verbatims], rows[verbatims])[1]
-            return pairs.verbatim[at], pairs.outcome[at]
-        cell = pairs.category * pairs.actual * (pairs.categories + 1) + (pairs.category + 1) * pairs.predicted
-        return verbatims, np.bincount(pairs.verbatim, cell)[verbatims].astype(np.int64)
+        in_order = np.concatenate([self._ordered_mistakes, np.flatnonzero(pairs.scored & ~pairs.wrong)])
+        return by_turn(in_order, pairs, self.changes, multi_topic=self.scored.inputs.settings.multi_topic)
 
     @cached_property
     def _top(self) -> Floats:
@@ -203,8 +213,15 @@ class Examples:
             _or_none(self._margin[chosen]),
             self._answers.predictions.answered[chosen].tolist(),
             chosen.tolist(),
+            self._before(chosen),
         )
         return list(map(Example, *columns))
+
+    def _before(self, chosen: Ints) -> list[tuple[str, ...] | None]:
+        if not (changes := self.changes):
+            return [None] * chosen.size
+        said = self._named(changes.said_before, chosen, changes.paired.names)
+        return [names if differ else None for names, differ in zip(said, changes.differ[chosen], strict=True)]
 
     def _reviewed_last(self, verbatims: Ints) -> Ints:
         reviewed = np.isin(verbatims, list(self._etalon.verbatims.reviews))
@@ -222,9 +239,9 @@ class Examples:
             map(Trained, (tuple(rows[at]) for at in chosen.tolist()), training.texts_of(chosen), labels)
         )
 
-    def _named(self, pairs: Ints, chosen: Ints) -> list[tuple[str, ...]]:
+    def _named(self, pairs: Ints, chosen: Ints, shown: list[str] | None = None) -> list[tuple[str, ...]]:
         starts, ends = (np.searchsorted(pairs, pair(chosen + step, 0)) for step in (0, 1))
-        shown = self.scored.sheet.names
+        shown = shown or self.scored.sheet.names
         names = [shown[code] for code in category_of(pairs[spread(starts, ends - starts)[1]]).tolist()]
         cuts = np.cumsum(ends - starts).tolist()
         return [tuple(names[start:end]) for start, end in zip([0, *cuts], cuts, strict=False)]

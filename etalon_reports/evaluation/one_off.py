@@ -52,7 +52,8 @@ def evaluate_files(
         file = replace(old.inputs.files["predictions"], role="baseline")
         result = replace(result, files=(*result.files, file))
         references = References(Reference(Earlier(file.name), lambda: [old.sheet]))
-    return judge(result, scored.sheet, references, settings)[0], examples
+    result, _, compared = judge(result, scored.sheet, references, settings)
+    return result, examples.against(compared)
 
 
 def _score_baseline(loaded: Loaded, source: Source) -> Scored:

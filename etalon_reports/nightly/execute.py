@@ -86,7 +86,7 @@ class Executor:
         scored, result, examples = measured
         choice = self.watcher.choose(job.series, job.inputs, job.settings)
         references, baseline, passed_over = self.watcher.references(choice, job.inputs, job.settings)
-        result, is_best = judge(result, scored.sheet, references, job.settings)
+        result, is_best, compared = judge(result, scored.sheet, references, job.settings)
         result = replace(
             result,
             files=(*result.files, *(File(role, file.name, file.sha256) for role, file in baseline.items())),
@@ -95,7 +95,7 @@ class Executor:
             ),
         )
         with styled(job.style):
-            outputs = render(result, examples)
+            outputs = render(result, examples.against(compared))
         return write_record(
             self.chain,
             self.copies,

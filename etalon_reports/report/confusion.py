@@ -10,12 +10,17 @@ from etalon_reports.evaluation.result import Category, Cell, Result
 from etalon_reports.report.names import shorten_apart, width
 from etalon_reports.report.numbers import thousands
 from etalon_reports.report.standings import PAGE_WIDTH
+from etalon_reports.report.style import gettext
 
 _MOST_IN_TABLE = 20
 _MOST_IN_MAP = 80
 _MOST_MAP_COUNTS = 70
 _SMALLEST_TYPE = 0.6
-_SHADES = 4
+_MOST_RINGED = 3
+# In em. In a narrower cell, two counts side by side would read as one.
+_ROOMY_CELL = 1.6
+# The shade of the column that adds up the categories not shown, which is no single mistake.
+_POOLED = 5
 
 # Columns after the categories': those that the map has no room for, and "no prediction".
 Extra = Literal["other", "none"]
@@ -70,14 +75,27 @@ class Matrix:
             paths.setdefault(square.shade, []).append(f"M{square.column} {square.row}h1v1h-1z")
         return {shade: "".join(parts) for shade, parts in paths.items()}
 
+    def largest(self) -> list[Square]:
+        """The cells with the most mistakes, unless so many tie that none stands out."""
+        wrong = [s for s in self.squares.values() if 0 < s.shade < _POOLED]
+        most = max((s.count for s in wrong), default=0)
+        tied = [s for s in wrong if s.count == most]
+        return tied if len(tied) <= _MOST_RINGED else []
+
     def numbered(self) -> list[Square]:
-        """The map's largest mistakes, if their counts fit in a cell. Equal counts go in or out together."""
-        wrong = sorted((s for s in self.squares.values() if s.shade), key=lambda s: -s.count)
+        """The map's largest mistakes, if their counts fit in a cell and do not touch a larger one."""
+        wrong = sorted((s for s in self.squares.values() if 0 < s.shade < _POOLED), key=lambda s: -s.count)
         floor = wrong[_MOST_MAP_COUNTS].count if len(wrong) > _MOST_MAP_COUNTS else 0
         too_long = [s for s in wrong if len(str(s.count)) * 0.46 > self.layout.cell_width]
         if any(s.column < len(self.categories) for s in too_long):
             return []
-        return [s for s in wrong[len(too_long) :] if s.count > floor]
+        taken: dict[tuple[int, int], Square] = {}
+        for s in wrong[len(too_long) :]:
+            crowded = self.layout.cell_width < max(_ROOMY_CELL, len(str(s.count)) * 0.8)
+            touches = (s.row, s.column - 1) in taken or (s.row, s.column + 1) in taken
+            if s.count > floor and not (crowded and touches):
+                taken[s.row, s.column] = s
+        return list(taken.values())
 
 
 def confused_pairs(cells: Sequence[Cell]) -> list[Pair]:
@@ -114,7 +132,7 @@ def matrix(result: Result, pairs: list[Pair]) -> Matrix:
     for (row, key), count in counts.items():
         at = key if isinstance(key, int) else columns.index(key)
         shade = 0 if row == at else 1 + sum(count > limit for limit in limits[:-1])
-        squares[row, at] = Square(row, at, count, shade)
+        squares[row, at] = Square(row, at, count, _POOLED if key == "other" else shade)
         totals[at] += count
     squares = dict(sorted(squares.items()))
     return Matrix(
@@ -123,9 +141,12 @@ def matrix(result: Result, pairs: list[Pair]) -> Matrix:
 
 
 def _shade_limits(worst: int, shown: list[Category]) -> list[int]:
-    """Mistakes that are few beside a usual category's size stay pale, even when they are the worst."""
-    deepest = max(worst, 0.15 * sorted(c.total for c in shown)[len(shown) // 2], 1)
-    return sorted({math.ceil(deepest * (step / _SHADES) ** 2) for step in range(1, _SHADES + 1)})
+    """Mistakes that are few beside a usual category's size stay pale, even when they are the worst.
+
+    Otherwise the worst has the deepest shade to itself.
+    """
+    deepest = math.ceil(max(worst, 0.15 * sorted(c.total for c in shown)[len(shown) // 2], 1))
+    return sorted({math.ceil(deepest / 9), math.ceil(deepest * 4 / 9), max(deepest - 1, 1), deepest})
 
 
 def _most_confused(result: Result, pairs: list[Pair]) -> list[Category]:
@@ -163,7 +184,9 @@ def _table_layout(result: Result, columns: int) -> Layout | None:
         return None
     room = (PAGE_WIDTH / font_size - label - total) / columns
     cell = min(room, max(min(longest, 15), 7))
-    longest_word = max(width(word[:60]) for name in names for word in [*name.split(), "prediction"])
+    longest_word = max(
+        width(word[:60]) for name in [*names, gettext("no prediction")] for word in name.split()
+    )
     if longest_word + 0.4 <= cell or cell >= 9:
         return Layout(font_size, label, cell, 2.2, shorten_apart(names, 40))
     return Layout(font_size, label, min(room, 5.5), 2, shorten_apart(names, 15), min(longest - 1, 15))

@@ -8,6 +8,7 @@ import xlsxwriter
 
 from etalon_reports.evaluation.result import Result
 from etalon_reports.report import standings
+from etalon_reports.report.change_lists import add_changes
 from etalon_reports.report.page import headline
 from etalon_reports.report.sheets import Column, Sheets
 from etalon_reports.report.templating import template_exports
@@ -35,6 +36,7 @@ def write_workbook(result: Result, examples: "Examples") -> bytes:
         add_mistakes(sheets, examples, _MOST_ROWS)
         _left_out(sheets, examples, words)
         add_training_lists(sheets, examples, _MOST_ROWS)
+        add_changes(sheets, examples, _MOST_ROWS)
         _details(sheets, result)
         add_correcting_notes(sheets, examples)
     return content.getvalue()

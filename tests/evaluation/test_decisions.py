@@ -102,18 +102,9 @@ def test_mistakes_put_likely_label_errors_first():
     assert [(e.row, e.reason) for e in examples.left_out(5)] == [(5, "unlabelled")]
 
 
-def test_a_sample_shows_every_cell():
-    sample = evaluate(ETALON, wrong(range(20))).examples.sample(8)
-    assert sorted(e.actual[0] + e.predicted[0] for e in sample) == [
-        "aa",
-        "aa",
-        "ab",
-        "ab",
-        "bb",
-        "bb",
-        "cc",
-        "cc",
-    ]
+def test_a_sample_favours_the_mistakes_but_shows_right_answers_too():
+    sample = evaluate(ETALON, wrong(range(20))).examples.sample(7)
+    assert sorted(e.actual[0] + e.predicted[0] for e in sample) == ["aa", "ab", "ab", "ab", "ab", "bb", "cc"]
 
 
 def test_a_result_reads_back_from_its_json():
