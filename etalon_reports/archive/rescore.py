@@ -36,7 +36,7 @@ def differences(scorer: Scorer, record: Record, baseline: Record | None) -> str:
     scored = score(scorer.load(record.inputs, settings), 0)
     compared = baseline or "baseline" in record.inputs
     references = References(scorer.baseline(record.inputs, settings, baseline) if compared else None)
-    now, _ = judge(measure(scored)[0], scored.sheet, references, settings)
+    now = judge(measure(scored)[0], scored.sheet, references, settings)[0]
     recorded = _figures(then)
     # A baseline of format 1 can no longer be paired once its own inputs are erased.
     if baseline and baseline.format == 1 and now.comparison and not now.comparison.paired:

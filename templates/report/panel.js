@@ -30,7 +30,7 @@ function exampleItem(example, category) {
     score !== null && say(multiTopic ? "ownScore" : "score", { score: numbers.format(score), category: multiTopic && nameOf(category) }),
   ];
   const text = Object.assign(element("p", "", example.text), { dir: "auto" });
-  return element("li", "", text, element("p", "soft small", facts.filter(Boolean).join(" · ")));
+  return element("li", "", text, element("p", "about soft small", ...facts.filter(Boolean).flatMap((fact) => [element("span", "", fact), " "])));
 }
 
 // `category` is the one whose score is shown. The workbook has no list of the verbatims that are right.
@@ -86,12 +86,6 @@ onFirstClick(dialog, ({ target }) => {
 });
 dialog.addEventListener("close", () => history.state === "panel" && history.back());
 addEventListener("popstate", ({ state }) => (state === "panel" && byId("verbatims-title").textContent ? dialog.showModal() : dialog.close()));
-
-// The tables of what moved name their categories, which open like any other.
-const numberOf = new Map(categories.map(({ label }, number) => [label, number]));
-for (const cell of document.querySelectorAll("section:has(#change, #alarms) td.name:first-child:not(:has([data-category]))")) {
-  if (numberOf.has(cell.textContent)) cell.dataset.category ??= numberOf.get(cell.textContent);
-}
 
 const OPENERS = "[data-category], [data-part], [data-list]";
 for (const target of document.querySelectorAll(OPENERS)) {

@@ -103,8 +103,10 @@ def test_mistakes_put_likely_label_errors_first():
 
 
 def test_a_sample_favours_the_mistakes_but_shows_right_answers_too():
-    sample = evaluate(ETALON, wrong(range(20))).examples.sample(7)
-    assert sorted(e.actual[0] + e.predicted[0] for e in sample) == ["aa", "ab", "ab", "ab", "ab", "bb", "cc"]
+    sample = evaluate(ETALON, wrong(range(20))).examples.sample(10)
+    assert sorted(e.actual[0] + e.predicted[0] for e in sample) == ["aa"] * 2 + ["ab"] * 5 + ["bb"] * 2 + [
+        "cc"
+    ]
 
 
 def test_a_result_reads_back_from_its_json():

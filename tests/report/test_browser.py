@@ -1,42 +1,17 @@
-import shutil
+import re
 
+import pypdfium2
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from etalon_reports.report import notebook_html, render
-
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not on the PATH")
-
-NAMES = "#category-table tbody td:first-child"
-TEXTS = "dialog li p:first-child"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Opens a report, and afterwards checks that it raised no error and made no request."""
-    page, path, trouble = browser.new_page(), tmp_path / "report.html", []
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on("pageerror", lambda error: trouble.append(error.message))
-    page.on("request", lambda request: request.url == path.as_uri() or trouble.append(request.url))
-
-    def open_report(result, html=None):
-        path.write_bytes(html or render(result, result.examples, ["html"])["report.html"])
-        page.goto(path.as_uri())
-        return page
-
-    yield open_report
-    page.close()
-    assert trouble == []
+from etalon_reports.report.style import Style, styled
+from tests.report.browsing import NAMES, TEXTS, open_category
 
 
 def test_the_table_sorts_and_filters(visit, shop):
     page = visit(shop)
+    page.set_viewport_size({"width": 1280, "height": 800})  # a phone hides the counts
     by_fp = page.locator("#category-table").get_by_role("button", name="FP")
     by_fp.click()
     expect(page.locator(NAMES)).to_have_text(["Shop", "Staff", "Price"])
@@ -107,3 +82,51 @@ def test_the_page_works_inside_a_notebook(visit, shop):
     frame.get_by_role("link", name="Categories").click()
     frame.locator(NAMES).get_by_role("button", name="Shop").click()
     expect(frame.locator(TEXTS)).to_have_count(11)
+
+
+def test_the_filter_finds_the_middle_of_a_long_name_and_ignores_accents(visit, score, synthetic_rows):
+    long = f"{'start ' * 20}needle {'finish ' * 20}".strip()
+    page = visit(score(synthetic_rows([long, "Café", "Straße"])))
+    assert "needle" not in page.locator("#category-table").text_content()
+    for typed, found in [("needle", "start"), ("cafe", "Café"), ("CAFÉ", "Café"), ("strasse", "Straße")]:
+        page.get_by_role("searchbox").fill(typed)
+        expect(page.locator(NAMES)).to_have_count(1)
+        expect(page.locator(NAMES)).to_contain_text(found)
+
+
+def test_printing_gives_the_whole_report_whatever_is_filtered_or_open(visit, browser, score, synthetic_rows):
+    if browser.browser_type.name != "chromium":
+        pytest.skip("Only Chromium prints for Playwright")
+    page = visit(score(synthetic_rows([f"topic{i:03}" for i in range(120)])))
+
+    def printed():
+        return [sheet.get_textpage().get_text_range() for sheet in pypdfium2.PdfDocument(page.pdf())]
+
+    whole = printed()
+    page.get_by_role("searchbox").fill("topic007")
+    open_category(page, "topic007")
+    assert printed() == whole
+    table = [text for text in whole if len(re.findall(r"topic\d+ 12 0\.8%", text)) > 1]
+    assert len(table) > 1 and all("Precision Recall" in text for text in table)
+    assert len(re.findall(r"topic\d+ 12 0\.8%", "".join(table))) == 120
+    expect(page.locator(NAMES)).to_have_text(["topic007"])
+    expect(page.locator("dialog")).to_be_visible()
+
+
+def test_the_first_screen_has_the_verdict_and_the_first_category_to_fix(visit, changed):
+    page = visit(changed)
+    expect(page.locator(".verdict > *").first).to_be_in_viewport(ratio=1)
+    expect(page.locator("#summary .fixes [data-category]").first).to_be_in_viewport(ratio=1)
+
+
+def test_numbers_are_read_and_written_in_the_pages_language(visit, score):
+    sizes = {"A": 1200, "B": 30, "C": 4}
+    rows = [(f"{name} {i}", name, name, 0.25) for name, size in sizes.items() for i in range(size)]
+    result = score(rows)
+    with styled(Style("de")):
+        page = visit(result, render(result, result.examples, ["html"])["report.html"])
+    page.locator("#category-table th").nth(1).click()
+    expect(page.locator(NAMES)).to_have_text(["C", "B", "A"])
+    open_category(page, "A")
+    expect(page.locator("dialog h3").last).to_contain_text("1.200")
+    expect(page.locator("dialog li").first).to_contain_text("0,25")
