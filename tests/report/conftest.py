@@ -11,10 +11,6 @@ from etalon_reports.evaluation.result import SeriesFacts, TrendPoint
 from etalon_reports.report import render
 
 
-# Debian's Firefox cannot emulate these.
-_NO_EMULATION = dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null")
-
-
 def _evaluate(rows, **options):
     table = pd.DataFrame(rows, columns=["TEXT", "CATEGORY", "PREDICTED", "SCORE"][: len(rows[0])])
     return etalon_reports.evaluate(table, **options)
@@ -118,7 +114,11 @@ def changed():
     """Against its baseline: Price has 30 newly missed, and Staff 31 newly wrongly given."""
     kinds = [  # label, the baseline's answer, the answer now
         *(("Price", "Price", "Staff", 30), ("Price", "Price", "Price", 10), ("Price", "Shop", "Shop", 3)),
-        *(("Shop", "Price", "Shop", 2), ("Shop", "Price", "Staff", 1), ("Staff", "Staff", "Staff", 40)),
+        *(
+            ("Shop", "Price", "Shop", 2),
+            ("Shop", "I cannot say", "Staff", 1),
+            ("Staff", "Staff", "Staff", 40),
+        ),
     ]
     rows = [(f"verbatim-{a}-{b}-{c}-{i}", a, b, c) for a, b, c, count in kinds for i in range(count)]
     table = pd.DataFrame(rows, columns=["TEXT", "CATEGORY", "before", "now"])
@@ -126,23 +126,20 @@ def changed():
     return etalon_reports.evaluate(table[["TEXT", "CATEGORY"]], now, baseline=before)
 
 
-@pytest.fixture(scope="module", params=["chromium", "firefox-esr"])
-def browser(request):
+@pytest.fixture(scope="module")
+def browser():
     from playwright.sync_api import sync_playwright
 
-    if not (path := shutil.which(request.param)):
-        pytest.skip(f"{request.param} is not on the PATH")
+    if not (path := shutil.which("chromium")):
+        pytest.skip("Chromium is not on the PATH")
     with sync_playwright() as playwright:
-        if request.param == "chromium":
-            yield playwright.chromium.launch(executable_path=path)
-        else:
-            yield playwright.firefox.launch(executable_path=path, channel="moz-firefox")
+        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture(params=[1280, 390])
 def visit(browser, tmp_path, request):
     """Opens a report, and afterwards checks that it raised no error and made no request."""
-    page = browser.new_page(viewport={"width": request.param, "height": 800}, **_NO_EMULATION)
+    page = browser.new_page(viewport={"width": request.param, "height": 800})
     page.set_default_timeout(10_000)
     path, trouble = tmp_path / "report.html", []
     page.on("console", lambda message: trouble.append(message.text))

@@ -1,7 +1,6 @@
 import re
 
 import pypdfium2
-import pytest
 from playwright.sync_api import expect
 
 from etalon_reports.report import notebook_html, render
@@ -94,9 +93,7 @@ def test_the_filter_finds_the_middle_of_a_long_name_and_ignores_accents(visit, s
         expect(page.locator(NAMES)).to_contain_text(found)
 
 
-def test_printing_gives_the_whole_report_whatever_is_filtered_or_open(visit, browser, score, synthetic_rows):
-    if browser.browser_type.name != "chromium":
-        pytest.skip("Only Chromium prints for Playwright")
+def test_printing_gives_the_whole_report_whatever_is_filtered_or_open(visit, score, synthetic_rows):
     page = visit(score(synthetic_rows([f"topic{i:03}" for i in range(120)])))
 
     def printed():

@@ -33,7 +33,7 @@ def test_a_category_that_fell_opens_on_its_new_mistakes(visit, changed):
     fell.get_by_role("button", name="Staff").click()
     expect(page.locator("dialog h3").first).to_have_text("Newly wrongly given: 31")
     last = page.locator("dialog section").first.locator("li").nth(30)
-    assert facts(last)[1:] == ["Label: Shop", "Baseline: Price", "Now: Staff"]
+    assert facts(last)[1:] == ["Label: Shop", "Baseline: (invalid answers)", "Now: Staff"]
 
 
 def test_a_multi_topic_list_shows_the_score_of_its_own_category(visit):

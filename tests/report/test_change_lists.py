@@ -19,7 +19,7 @@ def test_changed_verbatims_are_listed_with_the_label_and_both_answers(changed):
         *((i + 2, f"verbatim-Price-Price-Staff-{i}", "Price", "Price", "Staff") for i in range(30)),
     ]
     assert [row[2:] for row in sheets["Fixed"][1:]] == [("Shop", "Price", "Shop")] * 2
-    assert [row[2:] for row in sheets["Wrong in a new way"][1:]] == [("Shop", "Price", "Staff")]
+    assert [row[2:] for row in sheets["Wrong in a new way"][1:]] == [("Shop", "(invalid answers)", "Staff")]
 
 
 def test_a_capped_list_says_so(changed, monkeypatch):
