@@ -42,11 +42,13 @@ function exampleList(total, test, { category, right }) {
   return [element("p", "soft small", shownOf("some", found.length, total), right ? "" : ` ${words.inWorkbook}`), list];
 }
 
+let openedAt;
 function show(title, content, counts = []) {
   byId("verbatims-title").textContent = title;
   byId("verbatims-counts").replaceChildren(...counts);
   byId("verbatims-list").replaceChildren(...content);
   dialog.showModal();
+  openedAt = performance.now();
   byId("verbatims-list").scrollTop = 0;
   // Back then closes the panel and stays in the report. A notebook's history is left alone.
   if (window === top) history.pushState("panel", "");
@@ -78,11 +80,12 @@ function onFirstClick(target, act) {
   target.addEventListener("click", (event) => event.detail > 1 || act(event));
 }
 
-// A selection that is dragged out of the panel also ends in a click on the backdrop.
-let pressed;
-dialog.addEventListener("pointerdown", ({ target }) => (pressed = target));
+// A selection that is dragged out of the panel also ends in a click on the backdrop, so the press decides.
+// Not every browser counts two clicks on different elements as a double click, so the time matters too.
+let pressedBackdrop;
+dialog.addEventListener("pointerdown", ({ target }) => (pressedBackdrop = target === dialog && performance.now() - openedAt > 500));
 onFirstClick(dialog, ({ target }) => {
-  if (target.id === "verbatims-close" || (target === dialog && pressed === dialog)) dialog.close();
+  if (target.id === "verbatims-close" || (target === dialog && pressedBackdrop)) dialog.close();
 });
 dialog.addEventListener("close", () => history.state === "panel" && history.back());
 addEventListener("popstate", ({ state }) => (state === "panel" && byId("verbatims-title").textContent ? dialog.showModal() : dialog.close()));

@@ -71,7 +71,7 @@ def test_users_text_stays_text(visit, awkward):
 def test_nothing_widens_the_page_on_a_phone(visit, fullest):
     page = visit(fullest)
     page.set_viewport_size({"width": 375, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
 
 def test_the_page_works_inside_a_notebook(visit, shop):

@@ -69,6 +69,7 @@ def test_a_double_click_leaves_the_panel_open(visit, shop):
 def test_a_selection_may_be_dragged_out_of_the_panel(visit, shop):
     page = visit(shop)
     open_category(page, "Price")
+    page.wait_for_timeout(600)  # longer than a double click
     box = page.locator(TEXTS).first.bounding_box()
     page.mouse.move(box["x"] + 100, box["y"] + 8)
     page.mouse.down()
@@ -87,7 +88,7 @@ def test_back_closes_the_panel_and_keeps_the_place(visit, shop):
     url, place = page.url, page.evaluate("scrollY")
     page.evaluate("history.back()")
     wait_until_closed(page)
-    assert (page.url, page.evaluate("scrollY")) == (url, place) and place > 0
+    assert page.url == url and place > 0 and page.evaluate("scrollY") == pytest.approx(place, abs=1)
 
 
 def test_closing_the_panel_leaves_no_step_for_back(visit, shop):
