@@ -77,9 +77,10 @@ def what_changed(changed: Sequence[str], former: Former | None) -> Message | Non
 
 
 def unlike_etalon(traffic: Traffic | None) -> Message | None:
-    return (
-        Message.of("unlike_etalon", share=traffic.low_scores) if traffic and traffic.unlike_etalon else None
-    )
+    if not traffic or not traffic.unlike_etalon:
+        return None
+    share = traffic.no_category if traffic.unlike_in == "answers" else traffic.low_scores
+    return Message.of("unlike_etalon", share=share, unlike_in=traffic.unlike_in)
 
 
 def about_traffic(result: Result) -> tuple[Message, ...]:

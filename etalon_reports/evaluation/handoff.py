@@ -1,6 +1,7 @@
 """The lowest threshold at which the model's answers need no human. What stays under it is handed off."""
 
 import math
+from dataclasses import asdict, replace
 
 import numpy as np
 
@@ -10,60 +11,83 @@ from etalon_reports.evaluation.result import Automation, CategoryThreshold, Hand
 from etalon_reports.scoring.counts import ratio
 from etalon_reports.scoring.intervals import Z, wilson
 from etalon_reports.scoring.pairs import Pairs
-from etalon_reports.scoring.select import kept
+from etalon_reports.scoring.select import Limits, kept
 from etalon_reports.settings import Settings
 
 
-def handoff(answers: Answers, pairs: Pairs, names: list[str], settings: Settings) -> Handoff | None:
+def handoff(
+    answers: Answers, pairs: Pairs, names: list[str], fallback: int | None, settings: Settings
+) -> Handoff | None:
     if (target := settings.target_precision) is None:
         return None
-    ranked, verbatim = answers.ranked, verbatim_of(answers.ranked.pairs)
-    scored, right = pairs.scored[verbatim], look_up(ranked.pairs, pairs.codes[pairs.actual]) >= 0
-
-    def automation(threshold: float | None, given: Flags) -> tuple[Automation, int]:
-        given = given & scored
-        automated = np.count_nonzero(marked(verbatim[given], pairs.scored.size)) / pairs.n
-        return Automation(threshold, automated, float(right[given].mean()) if given.any() else None), int(
-            given.sum()
-        )
-
-    in_use, _ = automation(answers.threshold, kept(ranked, answers.limits(answers.threshold), answers.count))
-    if not answers.has_scores:
-        return Handoff(target, None, None, None, in_use)
-    if settings.multi_topic:
-        # A wide file's lowest scores were not kept, so no threshold among them can be judged.
-        complete = scored & (ranked.score >= (reach(settings).floor if answers.predictions.wide else -np.inf))
-        own = _by_category(
-            category_of(ranked.pairs)[complete], ranked.score[complete], right[complete], target
-        )
-        limits = np.array([own.get(code, np.inf) for code in range(len(names))])
-        given = kept(ranked, limits, answers.count) & scored
-        whole, _ = automation(None, given)
-        named, found = (
-            np.bincount(category_of(ranked.pairs[rows]), minlength=len(names))
-            for rows in (given, given & right)
-        )
-        total = pairs.counts.total
-        categories = tuple(
-            CategoryThreshold(
-                names[at], own[at], float(ratio(found, named)[at]), float(found[at] / total[at])
-            )
-            if at in own
-            else CategoryThreshold(names[at], None, None, None)
-            for at in np.flatnonzero(total).tolist()
-        )
-        return Handoff(target, None, whole.automated, whole.precision, in_use, categories=categories)
-
-    thresholds = _percentiles(ranked.score[scored & (ranked.rank == 0)])
-    tried = [automation(each, kept(ranked, answers.limits(each), answers.count)) for each in thresholds]
-    tried = [(point, said) for point, said in tried if said]
-    curve = tuple(point for point, _ in tried)
-    for point, said in tried:
-        if wilson(np.array(point.precision), np.array(said))[0] >= target:
-            return Handoff(target, point.threshold, point.automated, point.precision, in_use, curve=curve)
-    return Handoff(
-        target, None, None, None, in_use, curve=curve, more_needed=_more_needed(curve, target, pairs.n)
+    trial = _Trial(answers, pairs)
+    in_use = trial.automation(answers.threshold, trial.given(answers.limits(answers.threshold)))
+    nothing = Handoff(
+        target, None, None, None, in_use, fallback=None if fallback is None else names[fallback]
     )
+    if not answers.has_scores:
+        return nothing
+    if settings.multi_topic:
+        return _for_each_category(nothing, trial, names, settings)
+    return _for_all(nothing, trial)
+
+
+class _Trial:
+    """The model's answers under other thresholds. Flags are for each of its ranked answers."""
+
+    def __init__(self, answers: Answers, pairs: Pairs) -> None:
+        self.answers, self.pairs, self.ranked = answers, pairs, answers.ranked
+        self.verbatim, self.category = verbatim_of(self.ranked.pairs), category_of(self.ranked.pairs)
+        self.scored = pairs.scored[self.verbatim]
+        self.right = look_up(self.ranked.pairs, pairs.codes[pairs.actual]) >= 0
+
+    def given(self, limits: Limits) -> Flags:
+        return kept(self.ranked, limits, self.answers.count) & self.scored
+
+    def verbatims(self, rows: Flags) -> Flags:
+        return marked(self.verbatim[rows], self.pairs.scored.size)
+
+    def automation(self, threshold: float | None, given: Flags) -> Automation:
+        precision = float(self.right[given].mean()) if given.any() else None
+        return Automation(threshold, int(self.verbatims(given).sum()) / self.pairs.n, precision)
+
+
+def _for_all(nothing: Handoff, trial: _Trial) -> Handoff:
+    curve, holding = [], []
+    for threshold in _percentiles(trial.ranked.score[trial.scored & (trial.ranked.rank == 0)]):
+        if (given := trial.given(trial.answers.limits(threshold))).any():
+            curve.append(point := trial.automation(threshold, given))
+            if wilson(np.array(point.precision), np.array(given.sum()))[0] >= nothing.target:
+                holding.append(point)
+    found = replace(nothing, curve=tuple(curve))
+    if holding:
+        return replace(found, **asdict(holding[0]))
+    return replace(found, more_needed=_more_needed(found.curve, found.target, trial.pairs.n))
+
+
+def _for_each_category(nothing: Handoff, trial: _Trial, names: list[str], settings: Settings) -> Handoff:
+    answers, score = trial.answers, trial.ranked.score
+    # A wide file's lowest scores were not kept, so no threshold among them can be judged.
+    complete = trial.scored & (score >= (reach(settings).floor if answers.predictions.wide else -np.inf))
+    own = _by_category(trial.category[complete], score[complete], trial.right[complete], nothing.target)
+    # The other categories keep the threshold in use, and a verbatim that gets one of them is handed off.
+    in_use = answers.limits(answers.threshold)
+    limits = np.full(len(names), -np.inf if in_use is None else in_use)
+    limits[list(own)] = list(own.values())
+    given = trial.given(limits)
+    handed_off = trial.verbatims(given & ~np.isin(trial.category, list(own)))
+    whole = trial.automation(None, given & ~handed_off[trial.verbatim])
+    named, found = (
+        np.bincount(trial.category[rows], minlength=len(names)) for rows in (given, given & trial.right)
+    )
+    total = trial.pairs.counts.total
+    categories = tuple(
+        CategoryThreshold(names[at], own[at], float(ratio(found, named)[at]), float(found[at] / total[at]))
+        if at in own
+        else CategoryThreshold(names[at], None, None, None)
+        for at in np.flatnonzero(total).tolist()
+    )
+    return replace(nothing, **asdict(whole), categories=categories)
 
 
 def _by_category(category: Ints, score: Floats, right: Flags, target: float) -> dict[int, float]:

@@ -43,7 +43,8 @@ def evaluate_files(
             f"{setting('target_precision')} needs scores, and the predictions have none. Add a SCORE column."
         )
     result, examples = measure(scored)
-    for name, meant in unknown_categories(settings.categories, {*scored.sheet.names, *result.named}):
+    if unknown := next(unknown_categories(settings.categories, {*scored.sheet.names, *result.named}), None):
+        name, meant = unknown
         raise InputError(f'[categories."{name}"] names no category of these files. Did you mean {meant}?')
     if traffic:
         result, examples = with_traffic(result, examples, scored, traffic)

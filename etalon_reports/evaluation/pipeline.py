@@ -24,6 +24,7 @@ from etalon_reports.evaluation.slices import slice_figures, slice_members
 from etalon_reports.evaluation.tuning import tuning
 from etalon_reports.inputs.categories import Categories
 from etalon_reports.inputs.coverage import check_coverage
+from etalon_reports.inputs.names import fold
 from etalon_reports.scoring.confusion import mixups
 from etalon_reports.scoring.intervals import weighted_f1_interval
 from etalon_reports.scoring.pairs import Pairs
@@ -78,6 +79,11 @@ def measure(scored: Scored, date: dt.date | None = None) -> tuple[Result, Exampl
     names, pairs = scored.sheet.names, scored.sheet.pairs
     confused, groups = mixups(pairs), scored.groups
     main_topics = [groups.names[at] for at in groups.of_category] if groups else ()
+    for name in settings.own_thresholds:
+        if fold(name) in set(map(fold, main_topics)) - set(map(fold, names)):
+            raise InputError(
+                f'[categories."{name}"] is a main topic, which has no scores. Give its categories the threshold.'
+            )
     result = Result(
         format=FORMAT,
         version=__version__,
@@ -101,7 +107,7 @@ def measure(scored: Scored, date: dt.date | None = None) -> tuple[Result, Exampl
         health=health(etalon, inputs.training, pairs, answers.pairs, categories) if inputs.training else None,
         series=None,
         groups=group_figures(groups, pairs, settings) if groups else None,
-        handoff=handoff(answers, pairs, names, settings),
+        handoff=handoff(answers, pairs, names, categories.fallback, settings),
         corrections=corrections(scored),
     )
     return result, Examples.of(scored)

@@ -326,6 +326,7 @@ class Handoff:
     curve: tuple[Automation, ...] = ()
     more_needed: int | None = None  # verbatims that the etalon lacks to prove a threshold
     categories: tuple[CategoryThreshold, ...] | None = None  # in multi-topic, in place of `threshold`
+    fallback: str | None = None  # the answer under the threshold, which counts as handed off
 
 
 @dataclass(frozen=True)
@@ -350,6 +351,8 @@ class Traffic:
     low_scores: float | None  # the share of its top scores under the etalon's tenth percentile
     shares: tuple[Share, ...]  # the largest first
     groups: tuple[Share, ...] | None
+    no_category: float = 0  # the share of texts that failed, or got no category of the etalon
+    unlike_in: Literal["answers", "scores", "counts"] | None = None
 
 
 @dataclass(frozen=True)

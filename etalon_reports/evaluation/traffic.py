@@ -2,11 +2,12 @@
 
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 
-from etalon_reports.arrays import Floats, Ints, category_of, pair, sorted_unique, verbatim_of
+from etalon_reports.arrays import Flags, Floats, Ints, category_of, marked, pair, sorted_unique, verbatim_of
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.answers import reach
 from etalon_reports.evaluation.examples import Examples
@@ -14,17 +15,21 @@ from etalon_reports.evaluation.loading import opened
 from etalon_reports.evaluation.pipeline import Scored
 from etalon_reports.evaluation.result import Result, Share, Traffic
 from etalon_reports.inputs import texts
+from etalon_reports.inputs.cells import in_unit_range
 from etalon_reports.inputs.source import Source
 from etalon_reports.inputs.traffic import Said, read_traffic
 from etalon_reports.scoring.intervals import Z, wilson
 from etalon_reports.scoring.pairs import Pairs
-from etalon_reports.scoring.select import rank, select
+from etalon_reports.scoring.select import Ranked, rank, select
 from etalon_reports.scoring.shares import Tally, corrected_shares
 from etalon_reports.settings import DEFAULT_THRESHOLD
 
 TO_LABEL = 200
 # A tenth of the etalon's top scores lie under this percentile. Traffic with clearly over a fifth there is unlike it.
 _PERCENTILE, _MOST_UNDER = 10, 0.2
+# By this much a rate or a sum of shares may be off, beyond its sampling error.
+_SLACK = 0.02
+_FEWEST_TEXTS = 20
 
 
 @dataclass(frozen=True)
@@ -46,24 +51,26 @@ def with_traffic(
         for said in read_traffic(
             table, inputs.etalon.verbatims, names, inputs.settings, reach(inputs.settings)
         ):
+            counter.refuse_other_form(said, table.name)
             counter.add(said)
         file = describe()
-    if not counter.tally.n or counter.unknown > counter.tally.counts.sum():
-        raise InputError(
-            f"{file.name}: most of its answers are no category of the etalon. Is it this model's?"
-        )
-    checked = counter.with_scores > 0 and counter.low is not None
-    under = counter.under / counter.with_scores if checked else None
-    unlike = checked and bool(wilson(np.array(under), np.array(counter.with_scores))[0] > _MOST_UNDER)
-    groups = scored.groups
+    counter.refuse_other_rule(file.name)
+    tally, groups, answered = counter.tally, scored.groups, scored.answers.predictions.answered
+    # A missing prediction is no mistake that the traffic's answers could share.
+    estimate = corrected_shares(scored.sheet.pairs.within(answered & scored.sheet.pairs.scored), tally)
+    why = counter.why_unlike() or ("counts" if _is_impossible(estimate, scored) else None)
+    of_groups = None
+    if groups and counter.of_groups:
+        grouped = corrected_shares(groups.pairs.within(answered & groups.pairs.scored), counter.of_groups)
+        of_groups = _shares(groups.names, groups.pairs, counter.of_groups, None if why else grouped)
     traffic = Traffic(
-        n=counter.tally.n,
-        unlike_etalon=unlike,
-        low_scores=under,
-        shares=_shares(scored.sheet.names, scored.sheet.pairs, counter.tally, unlike),
-        groups=_shares(groups.names, groups.pairs, counter.of_groups, unlike)
-        if groups and counter.of_groups
-        else None,
+        n=tally.n,
+        unlike_etalon=why is not None,
+        low_scores=counter.low_scores,
+        shares=_shares(scored.sheet.names, scored.sheet.pairs, tally, None if why else estimate),
+        groups=of_groups,
+        no_category=counter.lost / (tally.n + counter.failed),
+        unlike_in=why,
     )
     return replace(result, traffic=traffic, files=(*result.files, file)), examples
 
@@ -79,7 +86,10 @@ class _Counter:
         top = top[np.isfinite(top)]
         self.low = float(np.percentile(top, _PERCENTILE)) if scored.answers.has_scores and top.size else None
         self.unknown = self.with_scores = self.under = 0
+        # Texts on which the model failed; those and the ones with no category of the etalon; those left with nothing.
+        self.failed = self.lost = self.silent = 0
         self.unsure: list[Unsure] = []
+        self.is_wide = False
 
     def add(self, said: Said) -> None:
         answers, settings = self.scored.answers, self.scored.inputs.settings
@@ -101,9 +111,72 @@ class _Counter:
         chosen = sorted_unique(select(ranked, everything, limits, count, self.scored.categories.fallback))
         own = chosen[category_of(chosen) < self.size]
         self.unknown += chosen.size - own.size
+        self.failed += said.failed
+        self.is_wide = said.offered is not None
+        self.lost += said.failed + int(self._lost(ranked, chosen, said.size).sum())
+        self.silent += said.size - int(marked(verbatim_of(chosen), said.size).sum())
         self.tally.add(own, said.size)
         if self.scored.groups and self.of_groups:
             self.of_groups.add(self.scored.groups.apply(own), said.size)
+
+    @property
+    def low_scores(self) -> float | None:
+        return self.under / self.with_scores if self.with_scores and self.low is not None else None
+
+    def why_unlike(self) -> Literal["answers", "scores"] | None:
+        answers, etalon = self.scored.answers, self.scored.sheet.pairs
+        lost = self._lost(answers.ranked, etalon.codes[etalon.predicted], etalon.scored.size)
+        usual = float((lost | ~answers.predictions.answered)[etalon.scored].mean())
+        if _is_clearly_over(self.lost, self.tally.n + self.failed, 2 * usual + _SLACK):
+            return "answers"
+        return (
+            "scores"
+            if self.low_scores and _is_clearly_over(self.under, self.with_scores, _MOST_UNDER)
+            else None
+        )
+
+    def refuse_other_form(self, said: Said, file: str) -> None:
+        """The scores must be of the kind that the etalon's predictions have."""
+        answers, categories = self.scored.answers, self.scored.categories
+        if answers.has_scores and answers.predictions.probabilities and not in_unit_range(said.scores):
+            raise InputError(
+                f"{file} has scores outside 0 to 1, and the etalon's predictions do not. Give both one scale."
+            )
+        if said.offered is None:
+            return
+        offered = category_of(categories.recode(pair(np.zeros_like(said.offered), said.offered)))
+        chosen = category_of(answers.ranked.pairs[answers.ranked.rank == 0])
+        lacking = marked(chosen, self.size) & categories.in_etalon & ~marked(offered, self.size)
+        if lacking.any():
+            raise InputError(
+                f"{file} has no column for {categories.shown[lacking.argmax()]}, which the model predicts on the "
+                "etalon. Add it, or map its name in the [rename] table."
+            )
+
+    def refuse_other_rule(self, file: str) -> None:
+        named = int(self.tally.counts.sum())
+        if not named or self.unknown > named:
+            raise InputError(
+                f"{file}: most of its answers are no category of the etalon. Is it this model's?"
+            )
+        etalon = self.scored.sheet.pairs
+        spoke = marked(etalon.verbatim[etalon.predicted], etalon.scored.size)
+        silent = float((~spoke)[etalon.scored & self.scored.answers.predictions.answered].mean())
+        if not self.silent and not self.is_wide and silent > _SLACK and silent * self.tally.n > _FEWEST_TEXTS:
+            raise InputError(
+                f"{file} has a category for every text, while the model gives none to {silent:.0%} of the etalon. "
+                "Give each such text a row with an empty category, or add the scores for the threshold to work on."
+            )
+
+    def _lost(self, ranked: Ranked, chosen: Ints, size: int) -> Flags:
+        """The texts with an answer that the etalon lacks, or with none where each must have one."""
+        is_own = np.append(self.scored.categories.in_etalon, False)
+        if (fallback := self.scored.categories.fallback) is not None:
+            is_own[fallback] = True
+        lost = marked(verbatim_of(chosen[~is_own[category_of(chosen)]]), size)
+        if self.scored.inputs.settings.multi_topic:
+            return lost
+        return lost | ~marked(verbatim_of(ranked.pairs), size)
 
     def _watch_scores(self, top: Floats, best: Ints, cells: pa.Array) -> None:
         self.with_scores += best.size
@@ -124,18 +197,33 @@ class _Counter:
         self.unsure = sorted(found.values(), key=lambda each: each.score)[:TO_LABEL]
 
 
-def _shares(names: list[str], etalon: Pairs, tally: Tally, unlike: bool) -> tuple[Share, ...]:
+def _is_clearly_over(count: int, total: int, limit: float) -> bool:
+    return bool(wilson(np.array(count / total), np.array(total))[0] > limit)
+
+
+def _is_impossible(estimate: tuple[Floats, Floats], scored: Scored) -> bool:
+    """Could no mix of the etalon's verbatims have given these counts?"""
+    shares, errors = estimate
+    if ((shares < -_SLACK - 4 * errors) | (shares > 1 + _SLACK + 4 * errors)).any():
+        return True
+    if scored.inputs.settings.multi_topic:
+        return False
+    excess, room = np.nansum(shares) - 1, _SLACK + 3 * np.sqrt(np.nansum(errors**2))
+    is_whole = not np.isnan(shares[scored.sheet.pairs.counts.total > 0]).any()
+    return bool(excess > room or (is_whole and excess < -room))
+
+
+def _shares(
+    names: list[str], etalon: Pairs, tally: Tally, estimate: tuple[Floats, Floats] | None
+) -> tuple[Share, ...]:
     """The largest first."""
-    shares, errors = np.full((2, len(names)), np.nan) if unlike else corrected_shares(etalon, tally)
-    low, corrected, high = (np.clip(shares + side * Z * errors, 0, 1).tolist() for side in (-1, 0, 1))
-    found = [
-        Share(
-            name,
-            count,
-            count / tally.n,
-            *((None, None) if np.isnan(shares[at]) else (corrected[at], (low[at], high[at]))),
-        )
-        for at, (name, count) in enumerate(zip(names, tally.counts.tolist(), strict=True))
-        if count or etalon.counts.total[at]
-    ]
+    found = []
+    for at in np.flatnonzero(tally.counts + etalon.counts.total).tolist():
+        share = Share(names[at], int(tally.counts[at]), int(tally.counts[at]) / tally.n, None, None)
+        if estimate and tally.n >= _FEWEST_TEXTS and np.isfinite(estimate[0][at]):
+            low, corrected, high = np.clip(
+                estimate[0][at] + np.array([-Z, 0, Z]) * estimate[1][at], 0, 1
+            ).tolist()
+            share = replace(share, corrected=corrected, interval=(low, high))
+        found.append(share)
     return tuple(sorted(found, key=lambda share: -share.count))

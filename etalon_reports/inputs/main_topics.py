@@ -4,6 +4,7 @@ import re
 
 import pyarrow as pa
 
+from etalon_reports.errors import InputError
 from etalon_reports.inputs.cells import split_items
 from etalon_reports.inputs.columns import Columns
 from etalon_reports.inputs.headings import places
@@ -39,12 +40,14 @@ def from_column(etalon: Verbatims, names: Names, settings: Settings) -> dict[str
             *(different[at].to_pylist() for at in ("label", "topic", "row_min")), strict=True
         ):
             own, mains = (split_items(cell, table, settings) for cell in (label, topic))
-            # One main topic stands for all the categories beside it, or else they go in step.
-            for name, main in (
-                zip(own, mains * len(own) if len(mains) == 1 else mains, strict=False)
-                if len(mains) in (1, len(own))
-                else ()
-            ):
+            if len(mains) == 1:  # it stands for all the categories beside it
+                mains *= len(own)
+            if own and mains and len(mains) != len(own):
+                raise table.error(
+                    row,
+                    f"it has {len(own)} categories and {len(mains)} main topics. Give one for all, or one for each.",
+                )
+            for name, main in zip(own, mains, strict=False):
                 key = names.key_of(name)
                 known, first = topics.setdefault(key, (tidy(main), row))
                 if fold(known) != fold(main):
@@ -53,4 +56,8 @@ def from_column(etalon: Verbatims, names: Names, settings: Settings) -> dict[str
                         f"its category has another main topic in row {first}. Correct that or, if several main "
                         'topics have a category of this name, write both in one cell, as in "Network > Other".',
                     )
+    if not topics:
+        raise InputError(
+            f"{table.name} has no main topic under {table.columns[found[0]]}. Fill the column in."
+        )
     return {key: topic for key, (topic, _) in topics.items()}

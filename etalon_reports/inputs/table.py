@@ -54,6 +54,7 @@ class Table:
     empty: Literal["unlabelled"] | None = None
     ordered: bool = True
     headerless: bool = False  # one value a line
+    keeps_empty_rows: bool = False
     has_lists: bool = False  # several labels come as a list, not joined by a mark
     # What the settings chose and left out.
     sheets: tuple[str, ...] = ()
@@ -135,7 +136,7 @@ class Table:
         found = [_plain(cells.take(suspects)) for cells in batch.cells]
         filled = sum(flags(pc.not_equal(cells, "")).astype(int) for cells in found)
         filler = np.zeros(batch.rows.size, bool)
-        filler[suspects[filled == 0]] = True
+        filler[suspects[filled == 0]] = not self.keeps_empty_rows
         for at in np.flatnonzero(filled == np.count_nonzero(header)):
             row = [cells[at].as_py() for cells in found]
             filler[suspects[at]] = row == header

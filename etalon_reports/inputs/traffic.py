@@ -19,7 +19,7 @@ from etalon_reports.arrays import (
 )
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import texts
-from etalon_reports.inputs.cells import failed_cells
+from etalon_reports.inputs.cells import failed_cells, read_numbers
 from etalon_reports.inputs.names import Names
 from etalon_reports.inputs.predictions import read_answers, score_fault
 from etalon_reports.inputs.shape import Shape, find_shape
@@ -27,9 +27,10 @@ from etalon_reports.inputs.table import Batch, Table
 from etalon_reports.inputs.verbatims import Verbatims
 from etalon_reports.inputs.wide import Reach, WideReader
 from etalon_reports.settings import Settings
+from etalon_reports.spelling import setting
 
-# So many of the first texts are watched for rows that stand apart.
-_WATCHED = 1000
+# So many of the first texts are watched for rows that stand apart, and this share of them may seem to.
+_WATCHED, _MOST_APART = 1000, 0.05
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Said:
     pairs: Ints  # in no order
     scores: Floats  # NaN where the file has none
     texts: pa.Array  # empty strings where the file has none
+    failed: int = 0  # further texts, on which the model gave an error
+    offered: Ints | None = None  # in a wide file, the categories that have a column
 
 
 def read_traffic(
@@ -59,7 +62,7 @@ def read_traffic(
         reader = WideReader(shape, None, names, reach)
         reader.add(batch, np.arange(batch.rows.size))
         pairs, scores = map(np.concatenate, zip(*reader.finish(), strict=True))
-        yield Said(batch.rows.size, pairs, scores, _texts(batch, text))
+        yield Said(batch.rows.size, pairs, scores, _texts(batch, text), offered=reader.codes)
 
 
 @dataclass(frozen=True)
@@ -99,14 +102,19 @@ class _Rows:
 def _read_labelled(shape: Shape, text: int | None, names: Names) -> Iterator[Said]:
     columns, table = shape.columns, shape.columns.table
     ids = columns.candidates("id")[:1]
-    key = ids[0] if ids else text
+    keys = [*ids, *([] if text is None else [text])]
+    key = _key(table.sample, keys)
+    if not keys:  # "the model chose nothing" is then an empty row
+        table = replace(table, keeps_empty_rows=True)
+    if key is None:
+        _refuse_long(shape)
     # Only scores or several topics give a text more than one row.
-    may_be_long = key is not None and (
-        columns.settings.multi_topic or any(at is not None for at in shape.labels.values())
-    )
+    may_be_long = columns.settings.multi_topic or any(at is not None for at in shape.labels.values())
     waiting, scattered = None, _Scattered()
     for batch in table:
-        batch = batch.keep(~failed_cells(batch.text(next(iter(shape.labels)))))
+        if (failed := failed_cells(batch.text(next(iter(shape.labels))))).any():
+            yield Said(0, np.empty(0, np.int64), np.empty(0), pa.repeat("", 0), int(failed.sum()))
+        batch = batch.keep(~failed)
         if not batch.rows.size:
             continue
         said = _answers(shape, batch, text, names)
@@ -116,7 +124,7 @@ def _read_labelled(shape: Shape, text: int | None, names: Names) -> Iterator[Sai
         rows = _Rows(said, texts.keys(batch.text(key)), texts.keys(batch.text(next(iter(shape.labels)))))
         rows = waiting.then(rows) if waiting else rows
         starts = run_starts(rows.keys) | (rows.keys == texts.NO_TEXT)
-        if not ids:  # the same text twice in a row starts again with the same answer
+        if key not in ids:  # the same text twice in a row starts again with the same answer
             starts |= rows.labels == rows.labels[starts][np.cumsum(starts) - 1]
         scattered.watch(rows.keys[starts], rows.labels[starts])
         # The last text may go on in the next batch.
@@ -125,10 +133,33 @@ def _read_labelled(shape: Shape, text: int | None, names: Names) -> Iterator[Sai
         yield rows.by_text(starts[:last])
     if scattered.is_likely:
         raise InputError(
-            f"{table.name} has several rows for each text, and they stand apart. Sort it by its ID or its text."
+            f"{table.name} has several rows for a text, and they stand apart. Sort it by its ID or its text. If each "
+            f"row counts for itself, leave {columns.shown(key or 0)} out of the file."
         )
     if waiting:
         yield waiting.by_text(np.arange(waiting.said.size) == 0)
+
+
+def _key(sample: Batch, candidates: list[int]) -> int | None:
+    """The column that tells one text from the next. A number for each row does not, nor does "[redacted]"."""
+    runs = {at: int(run_starts(texts.keys(sample.text(at))).sum()) for at in candidates}
+    telling = [at for at in candidates if runs[at] > 1 or sample.rows.size <= _WATCHED / 10]
+    return next((at for at in telling if runs[at] < 0.9 * sample.rows.size), next(iter(telling), None))
+
+
+def _refuse_long(shape: Shape) -> None:
+    """Blocks of rows with every category once are the scores of one text each."""
+    (label, score), sample = next(iter(shape.labels.items())), shape.columns.table.sample
+    labels = texts.keys(sample.text(label))
+    width = np.unique(labels).size
+    blocks = np.sort(labels[: labels.size // width * width].reshape(-1, width))
+    if score is None or width < 2 or len(blocks) < 10 or (blocks != blocks[0]).any():
+        return
+    if read_numbers(sample.cells[score]).min() < 1 / width:
+        raise InputError(
+            f"{shape.columns.table.name} seems to have a row for each text and category, but nothing tells the "
+            f"texts apart. Add an ID column, or name it with {setting('id_column')}."
+        )
 
 
 def _answers(shape: Shape, batch: Batch, text: int | None, names: Names) -> Said:
@@ -159,7 +190,7 @@ class _Scattered:
 
     @property
     def is_likely(self) -> bool:
-        return self._came_back.sum() > max(1, self._came_back.size / 2)
+        return self._came_back.sum() > max(1, self._came_back.size * _MOST_APART)
 
     def watch(self, keys: Keys, labels: Keys) -> None:
         if not self._keys.size:

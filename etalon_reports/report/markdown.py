@@ -2,6 +2,8 @@
 
 import re
 
+from markupsafe import Markup
+
 from etalon_reports.evaluation.result import Result
 from etalon_reports.report.names import printable, shorten
 from etalon_reports.report.page import headline
@@ -24,11 +26,17 @@ def summary(result: Result) -> str:
         result=result,
         model=None if result.model == "not specified" else result.model,
         headline=escape(headline(result)),
+        handoff=escape(_handoff(result)),
         moved=moved,
         costliest=[by_name[fix.name] for fix in result.findings.fix_first],
         most_rows=MOST_ROWS,
         name=name,
     )
+
+
+def _handoff(result: Result) -> str:
+    advice = render_template("report/handoff_advice.html", result=result) if result.handoff else ""
+    return Markup(advice).striptags()
 
 
 def name(text: str) -> str:

@@ -118,3 +118,12 @@ def test_a_clear_and_large_count_bias_is_said():
         "Other": (None, False),
     }
     assert "Fees is counted 20% too low" in print_page(report, 1, page_count=1)
+
+
+@pytest.mark.parametrize(
+    ("main", "cause"), [("A|B", "3 categories and 2 main topics"), ("", "no main topic")]
+)
+def test_a_column_that_cannot_be_used_is_refused(main, cause):
+    rows = table([({"Fees", "Speed", "Refund"}, {"Fees"})] * 3).assign(MAIN=main)
+    with pytest.raises(InputError, match=cause):
+        evaluate(rows, multi_topic=True, group_column="MAIN")

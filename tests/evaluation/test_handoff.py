@@ -92,6 +92,18 @@ def test_the_lines_for_multi_topic_give_what_they_promise(tmp_path):
             advised[category.name].recall,
         )
         assert category.precision_interval[0] >= 0.8
+    given = scores >= [advised[name].threshold or 0.5 for name in names]
+    automated = given.any(axis=1) & ~given.noise
+    right = (given & truth)[automated].sum().sum() / given[automated].sum().sum()
+    assert (report.handoff.automated, report.handoff.precision) == pytest.approx((automated.mean(), right))
+
+
+def test_the_markdown_has_the_advice_and_a_main_topic_takes_no_threshold(tmp_path):
+    table = confident(500)
+    evaluate(table, target_precision=0.8).save(tmp_path, formats=["md"])
+    assert "For 80% precision, set the threshold to" in (tmp_path / "report.md").read_text()
+    with pytest.raises(InputError, match="main topic"):
+        evaluate(table, rename={"a": "Tech > a"}, categories={"Tech": {"threshold": 0.9}})
 
 
 @pytest.mark.parametrize("general", [None, 0.3])

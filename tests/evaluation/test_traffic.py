@@ -126,3 +126,61 @@ def test_corrected_shares_of_real_emotions_are_nearer_the_truth(shared):
         covered.append(np.mean(np.abs(corrected - true) <= 1.96 * error))
     as_counted, as_corrected = np.mean(errors, axis=0)
     assert as_corrected <= as_counted / 2 and np.mean(covered) >= 0.9
+
+
+def answers(**counts):
+    labels = [name.replace("blank", "") for name, count in counts.items() for _ in range(count)]
+    return pd.DataFrame({"PREDICTED": labels}).sample(frac=1, random_state=0)
+
+
+def test_an_empty_row_is_a_text_with_no_topic(tmp_path):
+    traffic = answers(a=30, b=20, blank=50)
+    (tmp_path / "t.csv").write_text("PREDICTED\n" + "".join(f"{label}\n" for label in traffic.PREDICTED))
+    for form in (traffic, tmp_path / "t.csv", [[label] * bool(label) for label in traffic.PREDICTED]):
+        assert counts(form, multi_topic=True) == (100, {"a": 30, "b": 20})
+
+
+@pytest.mark.parametrize("lost", ["blank", "ERROR", "#N/A", "renamed"])
+def test_answers_that_went_astray_stop_the_correction(lost):
+    result, _ = evaluated(answers(a=300, b=400, **{lost: 300}))
+    found = result.traffic
+    assert (found.unlike_in, found.no_category, found.shares[0].corrected) == ("answers", 0.3, None)
+    assert "failed on 30% of the production texts" in print_page(result, 1)
+
+
+def test_counts_that_no_mix_explains_stop_the_correction():
+    """The model says a of 10% to 80% of any mix."""
+    large = pd.concat([ETALON] * 10).assign(TEXT=[f"t {i}" for i in range(2000)])
+    assert evaluated(answers(a=990, b=10), large)[0].traffic.unlike_in == "counts"
+    assert evaluated(answers(a=790, b=210), large)[0].traffic.unlike_in is None
+
+
+def test_missing_predictions_do_not_inflate_the_shares():
+    predictions = Source(ETALON[ETALON.index % 10 > 0][["TEXT", "PREDICTED"]])
+    etalon, traffic = Source(ETALON[["TEXT", "CATEGORY"]]), Source(answers(a=310, b=690))
+    result, _ = evaluate_files(make_settings({"min_coverage": 0.9}), etalon, predictions, traffic=traffic)
+    assert [share.corrected for share in result.traffic.shares] == pytest.approx([0.7, 0.3])
+
+
+MANY = pd.concat([LONG] * 40).assign(ID=np.arange(400) // 2)
+
+
+def test_only_a_column_that_tells_texts_apart_joins_rows():
+    assert counts(MANY.assign(ID=range(400))) == (200, {"a": 120, "b": 80})
+    assert counts(answers(a=120, b=80).assign(TEXT="[redacted]", SCORE=0.9)) == (200, {"a": 120, "b": 80})
+    assert evaluated(answers(a=5))[0].traffic.shares[0].advice == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("traffic", "options", "cause"),
+    [
+        (MANY[["PREDICTED", "SCORE"]], {}, "nothing tells the texts apart"),
+        (MANY.assign(SCORE=MANY.SCORE * 100), {}, "one scale"),
+        (WIDE.rename(columns={"b": "bee"}), {}, "no column for b"),
+        (answers(a=300, b=700), {"threshold": 0.7}, "gives none to 25%"),
+        (answers(blank=50).assign(ID=range(50)), {}, "no category of the etalon"),
+    ],
+)
+def test_traffic_under_another_rule_is_refused(traffic, options, cause):
+    with pytest.raises(InputError, match=cause):
+        evaluated(traffic, **options)
