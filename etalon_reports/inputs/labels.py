@@ -9,9 +9,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from etalon_reports.arrays import Flags, Floats, Ints
-from etalon_reports.inputs.cells import Labels, failed_cells, is_one_of, read_labels, read_numbers
+from etalon_reports.errors import InputError
+from etalon_reports.inputs.cells import (
+    Labels,
+    failed_cells,
+    holds_fractions,
+    is_one_of,
+    read_labels,
+    read_numbers,
+)
 from etalon_reports.inputs.columns import Columns
-from etalon_reports.inputs.headings import LABEL, ROLES, is_index, places, without_affix
+from etalon_reports.inputs.headings import LABEL, ROLES, is_index, places, plain, role_of, without_affix
 from etalon_reports.inputs.names import NO_CATEGORY, Names
 from etalon_reports.inputs.table import Batch
 from etalon_reports.settings import listed
@@ -82,6 +90,8 @@ def find_labels(
     """`predicted` are the columns that the settings name for the model's answers."""
     table = columns.table
     slices = places(table.columns, listed(columns.settings.slice))
+    if table.questions is not None and not columns.chosen("category"):
+        return LabelColumns(columns, [_only_question(columns, table.questions)], {})
     named = columns.labels("category", besides=predicted)
     named = named[:1] + [at for at in named[1:] if at not in slices]
     if len(named) > 1 and columns.chosen("category") and all(_holds_ticks(columns, at) for at in named):
@@ -89,18 +99,57 @@ def find_labels(
     if named:
         return LabelColumns(columns, named, {})
     taken = {*predicted, *not_labels, *slices}
-    taken.update(at for role in ROLES for at in columns.candidates(role))
+    taken.update(columns.candidates("text"), (at for role in ROLES for at in columns.chosen(role)))
     found = {
         at: name
         for at, name in enumerate(table.columns)
-        if at not in taken and not is_index(name) and _holds_ticks(columns, at)
-        if _PREFIX.match(name) or without_affix(name) == name  # pred_Food is the model's
+        if at not in taken and _holds_ticks(columns, at) and not _is_bookkeeping(columns, at)
     }
+    for at in _scores_among(columns, found):
+        del found[at]
     prefixed = {at: _without_prefix(name) for at, name in found.items() if _PREFIX.match(name)}
     ticked = prefixed if len(prefixed) > 1 else found
     if sum(not is_one_of(table.sample.text(at), ("",)).all() for at in ticked) < 2:
         raise columns.missing("category")
     return LabelColumns(columns, [], ticked)
+
+
+def _only_question(columns: Columns, questions: Collection[str]) -> int:
+    """A labelling tool's other fields were imported with the texts, and may be a model's guesses."""
+    table = columns.table
+    found = [at for at, name in enumerate(table.columns) if name in questions]
+    if not found:
+        raise InputError(
+            f"{table.name}: no annotation answers a question with choices. {columns.listing()} If one of "
+            f"them holds the true labels, name it with {setting('category_column')}."
+        )
+    columns.only(found, "category")
+    return found[0]
+
+
+def _is_bookkeeping(columns: Columns, at: int) -> bool:
+    """Named like an ID or a score, and not filled like "Lost ID" or "Confidence", with ticks in some rows."""
+    name = columns.table.columns[at]
+    if not (is_index(name) or role_of(name, columns.settings) or without_affix(name) != name):
+        return False
+    ticked = _ticks(columns.table.sample.text(at)) == 1
+    return bool(ticked.size < 3 or ticked.all() or not ticked.any())
+
+
+def _scores_among(columns: Columns, found: dict[int, str]) -> list[int]:
+    """Beside Food, pred_Food is the model's. But a lone "Credit score" beside Credit may be a category."""
+    names = set(map(plain, columns.table.columns))
+    twins = [
+        at
+        for at, name in enumerate(columns.table.columns)
+        if (stem := without_affix(name)) != name and plain(stem) in names
+    ]
+    if len(twins) == 1 and twins[0] in found and not holds_fractions(columns.table, twins[0]):
+        raise InputError(
+            f"{columns.table.name}: {columns.shown(twins[0])} may be a category, or a model's answers. Name "
+            f"it with {setting('ignore_column')}, or name each category's column with {setting('category_column')}."
+        )
+    return [at for at in twins if at in found]
 
 
 def yes_and_no(names: Names) -> tuple[str, str] | None:

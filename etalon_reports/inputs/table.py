@@ -55,6 +55,7 @@ class Table:
     ordered: bool = True
     headerless: bool = False  # one value a line
     has_lists: bool = False  # several labels come as a list, not joined by a mark
+    questions: tuple[str, ...] | None = None  # the columns that labellers filled, if the tool says which
     # What the settings chose and left out.
     sheets: tuple[str, ...] = ()
     ignored: tuple[str, ...] = ()

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from etalon_reports.errors import InputError
@@ -18,6 +17,11 @@ HEAD_ROWS = 100
 _NAMES_IT, _HINTS = 2, 1
 # Names for a column that are more often values in one.
 _COMMON_LABELS = ("true", "correct", "expected", "gold", "y", "accept")
+# A survey asks or requests, and never speaks of itself as a customer does.
+_ASKS = re.compile(r"(?i)\?$|^(please )?(tell us|describe|explain|share)\b")
+_FIRST_PERSON = re.compile(r"(?i)\b(i|my|me)\b")
+# Market research calls its labels codes.
+_CODING = ("code", "codes", "coding")
 
 
 def _heads_scores(rows: Sequence[Sequence[str]]) -> bool:
@@ -71,22 +75,30 @@ def without_second_header(table: Table, settings: Settings) -> Table:
             _evidence(name, column[at].strip(), column[at + 1 :], settings)
             for name, column in zip(table.columns, columns, strict=False)
         ]
-        # A value that comes again further down is data.
-        if any(found and _comes_again(sample.text(column), at) for column, found in enumerate(evidence)):
-            continue
-        if sum(evidence) > _NAMES_IT and (at == 0 or evidence.count(_NAMES_IT) > 1):
-            return _from_row(table, int(sample.rows[at]))
         in_label = any(found for found, role in zip(evidence, roles, strict=True) if role == "category")
-        if at == 0 and in_label and sum(evidence) == _NAMES_IT:
-            raise table.error(
-                sample.rows[0],
-                "this seems to be a second header row. Delete it or, if it is a verbatim, move it further down.",
-            )
+        is_sure = sum(evidence) > _NAMES_IT and evidence.count(_NAMES_IT) > at
+        is_likely = at == 0 and (sum(evidence) > _NAMES_IT or (in_label and sum(evidence) == _NAMES_IT))
+        if not (is_sure or is_likely) or _is_data(sample, at, len(columns), settings.separator):
+            continue
+        if is_sure:
+            return _from_row(table, int(sample.rows[at]))
+        raise table.error(
+            sample.rows[0],
+            "this seems to be a second header row. Delete it or, if it is a verbatim, move it further down.",
+        )
     return table
 
 
-def _comes_again(cells: pa.Array, at: int) -> bool:
-    return bool(pc.any(pc.equal(cells[at + 1 :], cells[at])).as_py())
+def _is_data(sample: Batch, at: int, width: int, separator: str) -> bool:
+    """One of the row's labels, or other values, comes again further down."""
+    for column in range(width):
+        items = pc.split_pattern(sample.text(column), separator)
+        own, below = (
+            pc.utf8_trim_whitespace(part.flatten()) for part in (items[at : at + 1], items[at + 1 :])
+        )
+        if pc.any(pc.is_in(below, own.filter(pc.not_equal(own, "")))).as_py():
+            return True
+    return False
 
 
 def _evidence(heading: str, cell: str, below: list[str], settings: Settings) -> int:
@@ -96,11 +108,12 @@ def _evidence(heading: str, cell: str, below: list[str], settings: Settings) -> 
     if plain(cell) == plain(heading) or cell.startswith('{"ImportId"') or (role and is_usual(cell, role)):
         return _NAMES_IT
     if role == "text":
-        return _HINTS * cell.endswith("?")
+        return _HINTS if _ASKS.search(cell) and not _FIRST_PERSON.search(cell) else 0
     over_numbers = len(below) > 2 and all(re.fullmatch(r"[-\d.,:/ ]+", value) for value in below)
     is_words = len(cell) > 1 and not re.search(r"(?i)\d|^(n/?an?|null|none)$", cell)
-    mentions_role = role is not None and any(is_usual(word, role) for word in cell.split()[:20])
-    return _HINTS * (mentions_role or (over_numbers and is_words))
+    words = cell.casefold().split()[:20]
+    mentions_role = role is not None and any(is_usual(word, role) or word in _CODING for word in words)
+    return _HINTS if mentions_role or (over_numbers and is_words) else 0
 
 
 def _from_row(table: Table, header_row: int) -> Table:

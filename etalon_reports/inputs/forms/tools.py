@@ -27,7 +27,7 @@ def from_results(name: str, results: list[Any], first_row: int = 1) -> Table:
     if _is_comprehend(first):
         return _comprehend(name, results)
     if _is_task(first):
-        return records.from_list(name, _annotations(results))
+        return _label_studio(name, results)
     if _azure_results(first):
         return _azure(name, [_azure_results(response) for response in results])
     return records.from_list(name, results, first_row)
@@ -97,7 +97,7 @@ def _is_task(record: Any) -> bool:
     )
 
 
-def _annotations(tasks: list[Any]) -> list[Record]:
+def _label_studio(name: str, tasks: list[Any]) -> Table:
     """A row for each annotation, as in Label Studio's shorter exports. A task with none counts as skipped."""
     rows = []
     for task in filter(_is_task, tasks):
@@ -108,13 +108,13 @@ def _annotations(tasks: list[Any]) -> list[Record]:
                 "was_cancelled": annotation.get("was_cancelled"),
             }
             rows.append(({"id": task.get("id")} | task["data"] | about, _choices(annotation)))
-    questions = {question for _, choices in rows for question in choices}
-    # The only question holds the categories, whatever it is called.
-    only = questions.pop() if len(questions) == 1 else None
-    blank = dict.fromkeys(sorted(questions))
-    return [
-        row | blank | choices | ({"CATEGORY": choices.get(only)} if only else {}) for row, choices in rows
-    ]
+    questions = tuple(sorted({question for _, choices in rows for question in choices}))
+    if len(questions) == 1:  # it holds the categories, whatever it is called
+        rows = [(row, choices | {"CATEGORY": choices.get(questions[0])}) for row, choices in rows]
+    blank = dict.fromkeys(questions)
+    table = records.from_list(name, [row | blank | choices for row, choices in rows])
+    table.questions = questions
+    return table
 
 
 def _choices(annotation: Record) -> Record:
