@@ -9,11 +9,11 @@ import pyarrow as pa
 from etalon_reports.arrays import (
     Flags,
     Ints,
+    Keys,
     category_of,
     look_up,
     marked,
     pair,
-    runs,
     sorted_unique,
     verbatim_of,
 )
@@ -21,9 +21,6 @@ from etalon_reports.inputs import disclosure, texts
 from etalon_reports.inputs.names import Names
 from etalon_reports.inputs.predictions import Predictions
 from etalon_reports.inputs.verbatims import Verbatims
-
-# If this many of the verbatims that got an answer all hold it, the rest are taken to.
-_ECHOES_CHECKED = 50
 
 
 class Categories:
@@ -78,55 +75,60 @@ class Categories:
 
 
 def _strays(names: Names, labelled: Sequence[Verbatims], predictions: Predictions | None) -> Flags:
-    """For each name: is it more likely a text than a category?"""
-    size, shown = len(names), [name.shown for name in names.all]
+    """For each name: is it more likely a text than a category? This gathers the evidence, and disclosure judges."""
+    size = len(names)
+    keys = texts.keys(pa.array([name.shown for name in names.all], pa.string()))
+    carriers = np.sum([np.bincount(category_of(file.pairs), minlength=size) for file in labelled], axis=0)
+    self_labelled, misplaced = _as_texts(keys, carriers > 0, labelled)
+    has_scores = np.array([name.has_scores for name in names.all])
+    # A score column is one more use of its name.
+    carriers[has_scores] += 1
+
     columns = [file.texts for file in labelled if file.texts is not None]
-    labels = sum(
-        (np.bincount(category_of(file.pairs), minlength=size) for file in labelled), np.zeros(size, int)
-    )
-    keys = texts.keys(pa.array(shown, pa.string()))
-    own_label, suspect = np.zeros(size, bool), np.zeros(size, bool)
-    for file in (file for file in labelled if file.known_by == "text"):
-        found = look_up(keys, file.keys)
-        own_label |= (found >= 0) & (look_up(pair(found, np.arange(size)), file.pairs) >= 0)
-        # In a swapped row, the "text" is a category's name and the "category" is the text.
-        if (named := found[(found >= 0) & (labels > 0)]).size:
-            suspect |= marked(
-                category_of(file.pairs[marked(named, file.size)[verbatim_of(file.pairs)]]), size
-            )
+    answers, sources, sample = np.zeros(size, np.int64), dict[int, list[str]](), list[str]()
     if predictions:
-        suspect |= predictions.matcher.are_strangers(keys)
+        misplaced |= predictions.matcher.are_strangers(keys)
+        answers, unknown = _count_answers(predictions.pairs, carriers == 0)
+        if known := predictions.texts:
+            columns += [known.cells] if labelled[0].texts is None else []
+            rare = unknown[answers[category_of(unknown)] < disclosure.ESTABLISHED]
+            for code, text in zip(category_of(rare).tolist(), known.of(verbatim_of(rare)), strict=True):
+                sources.setdefault(code, []).append(text)
+            sample = known.of(np.arange(min(labelled[0].size, disclosure.SAMPLE) if sources else 0))
 
     values = [
-        disclosure.Value(name.shown, int(count) + name.has_scores, vouched=name.is_answer or bool(own))
-        for name, count, own in zip(names.all, labels, own_label, strict=True)
+        disclosure.Value(
+            name.shown,
+            carriers=int(carriers[code]),
+            answers=int(answers[code]),
+            vouched=name.is_answer or bool(self_labelled[code]),
+            misplaced=bool(misplaced[code]),
+            cell=name.cell,
+            sources=sources.get(code, ()),
+        )
+        for code, name in enumerate(names.all)
     ]
-    stray = np.array(disclosure.stray_values(values, columns)) | (suspect & (labels < 2))
-    if predictions:
-        unknown = (labels == 0) & np.array([not name.has_scores for name in names.all])
-        stray |= _free_answers(shown, unknown & ~stray, labelled[0], predictions)
-    return stray & np.array([not names.is_set(name) for name in shown])
+    is_set = np.array([names.is_set(name.shown) for name in names.all])
+    return np.array(disclosure.stray_names(values, columns, sample)) & ~is_set
 
 
-def _free_answers(shown: list[str], unknown: Flags, etalon: Verbatims, predictions: Predictions) -> Flags:
-    """Which of the names that only the predictions have are no category."""
-    free = unknown & np.array([name == disclosure.INVALID or not disclosure.is_short(name) for name in shown])
-    if not (left := unknown & ~free).any():
-        return free
-    said = sorted_unique(predictions.pairs[left[category_of(predictions.pairs)]])
-    said = said[np.argsort(category_of(said), kind="stable")]
-    starts, counts = runs(category_of(said))
-    commonest = sorted(
-        zip(counts.tolist(), starts.tolist(), strict=True),
-        key=lambda run: (-run[0], shown[category_of(said[run[1]])]),
+def _as_texts(keys: Keys, is_label: Flags, labelled: Sequence[Verbatims]) -> tuple[Flags, Flags]:
+    """The names that label a verbatim which says just that, and those that label one which is any label's name."""
+    self_labelled, swapped = np.zeros(keys.size, bool), np.zeros(keys.size, bool)
+    for file in (file for file in labelled if file.known_by == "text"):
+        found = look_up(keys, file.keys)
+        self_labelled |= (found >= 0) & (look_up(pair(found, np.arange(keys.size)), file.pairs) >= 0)
+        # In a swapped row, the "text" is a category's name and the "category" is the text.
+        if (named := found[(found >= 0) & is_label]).size:
+            swapped[category_of(file.pairs[marked(named, file.size)[verbatim_of(file.pairs)]])] = True
+    return self_labelled, swapped
+
+
+def _count_answers(pairs: Ints, is_unknown: Flags) -> tuple[Ints, Ints]:
+    """How often each name is an answer, and the pairs of the unknown names, in which a verbatim counts once."""
+    category = category_of(pairs)
+    unknown = sorted_unique(pairs[is_unknown[category]])
+    counts, once = (
+        np.bincount(codes, minlength=is_unknown.size) for codes in (category, category_of(unknown))
     )
-    for place, (count, start) in enumerate(commonest):
-        code = category_of(said[start])
-        if len(commonest) > disclosure.MOST_UNKNOWN and (count == 1 or place >= disclosure.MOST_UNKNOWN):
-            free[code] = True
-        elif etalon.texts is None:
-            free[code] = count == 1 and not shown[code].isidentifier() and not shown[code].isdecimal()
-        else:
-            verbatims = verbatim_of(said[start : start + min(count, _ECHOES_CHECKED)])
-            free[code] = disclosure.is_echo(shown[code], etalon.texts_of(verbatims))
-    return free
+    return np.where(is_unknown, once, counts), unknown

@@ -9,6 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from etalon_reports.arrays import Flags, Floats, Ints, spread
+from etalon_reports.errors import InputError
+from etalon_reports.inputs import wrappers
 from etalon_reports.inputs.disclosure import INVALID
 from etalon_reports.inputs.names import Names
 from etalon_reports.inputs.table import ITEM, NO_ANSWER, Table, flags
@@ -19,7 +21,7 @@ _ITEM = rf"(?:np\.str_\()?(?:{_QUOTED})\)?"
 _QUOTED_LIST = re.compile(
     rf"""(\{{\s*["']choices["']\s*:\s*)?c?[\[({{](?P<items>\s*(?:{_ITEM}[\s,]*)+)[\])}}]*"""
 )
-_RECORD = r"""\s*(```\w*)?[\[\s]*\{\s*["']\w+["']\s*:"""
+_VECTOR = rf"^[01](\.0?)?({ITEM}[01](\.0?)?){{2,}}$"
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
 # As a spreadsheet saves its errors in a CSV file, in the five languages of the headers.
 _FAILURES = (
@@ -43,18 +45,14 @@ def read_labels(
     encoded = cells.dictionary_encode()
     index = encoded.indices.to_numpy().astype(np.int64)
     first_row = _first(index, rows, len(encoded.dictionary))
-    distinct = _unlist(
-        _unwrap(encoded, names, settings) if role == "predictions" else encoded.dictionary,
-        first_row,
-        table,
-        settings.multi_topic,
-    )
+    is_answer = role == "predictions"
+    unwrapped = _unwrap(encoded, first_row, table, names) if is_answer else encoded.dictionary
+    distinct = _unlist(unwrapped, first_row, table, settings.multi_topic)
     if table.separator:  # a tool's own mark joins nothing inside a list
         was_joined = pc.equal(distinct, encoded.dictionary)
         distinct = pc.if_else(was_joined, pc.replace_substring(distinct, table.separator, ITEM), distinct)
     distinct = pc.replace_substring(distinct, settings.separator, ITEM)
-    flag = r"[01](\.0?)?"
-    if (vector := flags(pc.match_substring_regex(distinct, f"^{flag}({ITEM}{flag}){{2,}}$"))).any():
+    if (vector := flags(pc.match_substring_regex(distinct, _VECTOR))).any():
         raise table.error(
             first_row[vector].min(),
             "the cell is a vector of 0s and 1s, which names no category. Write the categories' names, or "
@@ -67,13 +65,26 @@ def read_labels(
     items = lists.values.dictionary_encode()
     item_index = items.indices.to_numpy().astype(np.int64)
     counts = np.bincount(item_index, np.repeat(np.bincount(index, minlength=lengths.size), lengths))
-    item_rows = _first(item_index, np.repeat(first_row, lengths), counts.size)
+    first_cell = _first(item_index, np.repeat(np.arange(lengths.size), lengths), counts.size)
+    written = items.dictionary.to_pylist()
+    parts = (
+        names.split_answers(written, multi_topic=settings.multi_topic)
+        if is_answer
+        else [[item] for item in written]
+    )
+    wholes = unwrapped.take(first_cell).to_pylist()
     codes = [
-        names.add(name, table.name, row, role=role, count=int(count))
-        for name, row, count in zip(items.dictionary.to_pylist(), item_rows.tolist(), counts, strict=True)
+        names.add(name, table.name, row, role=role, count=int(count), within="" if name == whole else whole)
+        for own, whole, row, count in zip(parts, wholes, first_row[first_cell].tolist(), counts, strict=True)
+        for name in own
     ]
     cell, at = spread(offsets[index], lengths[index])
-    return Labels(cell, np.array(codes, np.int64)[item_index[at]])
+    at = item_index[at]
+    if len(codes) > len(parts):
+        sizes = np.array(list(map(len, parts)))
+        item, at = spread((np.cumsum(sizes) - sizes)[at], sizes[at])
+        cell = cell[item]
+    return Labels(cell, np.array(codes, np.int64)[at])
 
 
 def split_items(cell: str, table: Table, settings: Settings) -> list[str]:
@@ -98,33 +109,35 @@ def _first(index: Ints, rows: Ints, size: int) -> Ints:
     return first
 
 
-def _unwrap(encoded: pa.DictionaryArray, names: Names, settings: Settings) -> pa.Array:
-    """The different answers, with each JSON record replaced by the category in it, or marked as invalid."""
+def _unwrap(encoded: pa.DictionaryArray, rows: Ints, table: Table, names: Names) -> pa.Array:
+    """The different answers, with each record or code block replaced by the names in it, or marked as invalid."""
     cells = encoded.dictionary
-    is_record = pc.match_substring_regex(cells, f"^{_RECORD}")
-    if not pc.any(is_record).as_py():
+    wrapped = flags(pc.match_substring_regex(cells, wrappers.WRAPPED))
+    if not wrapped.any():
         return cells
-    counts = np.bincount(encoded.indices.to_numpy())[flags(is_record)].tolist()
-    answers = []
-    for cell, count in zip(cells.filter(is_record).to_pylist(), counts, strict=True):
-        strings = [
-            (names.meant_by(_unquote(text)), colon)
-            for text, colon in re.findall(rf"({_QUOTED})\s*(:?)", cell)
-        ]
-        keys, values = (
-            {name for name, colon in strings if name and bool(colon) is is_key} for is_key in (True, False)
-        )
-        has_scores = re.search(r":\s*\d", cell)
-        if _QUOTED_LIST.fullmatch(cell.strip()) or (has_scores and len(values or keys) > 1):
-            answers.append(cell)  # a list, or scores to choose by, which only columns of their own can give
-        elif len(values) == 1 or (values and settings.multi_topic):
-            names.restyled += count
-            answers.append(ITEM.join(sorted(values)))
-        else:
-            answers.append(
-                "" if re.search(r":\s*\[\s*\]\s*\}\W*$", cell) and settings.multi_topic else INVALID
-            )
-    return pc.replace_with_mask(cells, is_record, pa.array(answers, pa.string()))
+    counts = np.bincount(encoded.indices.to_numpy())
+    answers, ranked = [], []
+    for at, cell in zip(np.flatnonzero(wrapped), cells.filter(wrapped).to_pylist(), strict=True):
+        found = wrappers.names_in(cell)
+        if found is None or re.match(_VECTOR, ITEM.join(found)):
+            answers.append(INVALID)
+            ranked += [at] if wrappers.has_several_scores(cell) else []
+            continue
+        meant = list(map(names.meant_by, found))
+        names.restyled += int(counts[at]) if any(meant) else 0
+        answers.append(ITEM.join(known or name for known, name in zip(meant, found, strict=True)))
+    # Scores to choose by need columns of their own. Only the file's start shows that they are the rule.
+    if counts[ranked].sum() > len(encoded) / 2 and rows[ranked[0]] <= table.sample.rows[-1]:
+        raise _whole_record(table, rows[ranked[0]])
+    return pc.replace_with_mask(cells, pa.array(wrapped), pa.array(answers, pa.string()))
+
+
+def _whole_record(table: Table, row: int) -> InputError:
+    return table.error(
+        row,
+        "the cell holds a whole record, not a category. Give the category a column of its own, or save "
+        "the records as JSON and name the field by its path, as in label.0.name.",
+    )
 
 
 def _unlist(cells: pa.Array, rows: Ints, table: Table, multi_topic: bool) -> pa.Array:
@@ -135,12 +148,8 @@ def _unlist(cells: pa.Array, rows: Ints, table: Table, multi_topic: bool) -> pa.
     rewritten = []
     for cell, row in zip(cells.filter(bracketed).to_pylist(), rows[bracketed], strict=True):
         cell = re.sub(r"np\.int\d+\((\d+)\)", r"\1", cell.strip())
-        if re.match(_RECORD, cell) and not _QUOTED_LIST.fullmatch(cell):
-            raise table.error(
-                row,
-                "the cell holds a whole record, not a category. Give the category a column of its own, or save "
-                "the records as JSON and name the field by its path, as in label.0.name.",
-            )
+        if re.match(wrappers.RECORD, cell) and not _QUOTED_LIST.fullmatch(cell):
+            raise _whole_record(table, row)
         if listed := _QUOTED_LIST.fullmatch(cell):
             cell = ITEM.join(map(_unquote, re.findall(_QUOTED, listed["items"])))
         elif cell in ("()", "set()", "character(0)"):

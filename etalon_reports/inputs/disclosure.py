@@ -2,36 +2,57 @@
 
 Text strays into every column: a swapped row, a pasted cell, a language model's echo. The PDF, the mail,
 result.json and errors may hold no verbatim, so a value is shown only with good reason to think it a name.
+The fewer verbatims carry a value, the less it may have in common with one.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from etalon_reports.inputs.texts import clean
+from etalon_reports.inputs.texts import letters
 
 INVALID = "(invalid answers)"
 # A value that this many verbatims carry is a name, even if a customer once wrote just that: "delivery".
-_ESTABLISHED = 5
+ESTABLISHED = 5
+# This many verbatims show which words are common.
+SAMPLE = 5_000
 _LONGEST_NAME = 60
 # With more unknown names than this, a model is answering freely, and only the commonest are categories.
-MOST_UNKNOWN = 200
+_MOST_UNKNOWN = 200
 # Chinese, Japanese and Thai have no spaces, so a few letters count as a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]{{1,3}}|[^\s{_UNSPACED}]*\w[^\s{_UNSPACED}]*")
-_NAMES_AT_ONCE = 200
+_JOINT = re.compile(r"[-_.,;:/|]")
+_CONTACT = re.compile(r"\w@\w|\d(\W{0,2}\d){6}")
+_SENTENCE = re.compile(r"[.!。]\W*$|^I\b|\bI('| [a-z])|(?i:\b(sorry|cannot)\b)")
+# A search starts from this much of a name or a text, and Python confirms the few hits.
+_NAME_START, _TEXT_START = 24, 7
+_NAMES_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
 class Value:
-    """A value of a labelled file's category or slice column."""
+    """A label, a slice, a main topic or a model's answer, with all that is known about it."""
 
     text: str
-    carriers: int  # the verbatims that have it
-    vouched: bool = False  # something else speaks for it, such as the model's using it too
+    carriers: int  # the verbatims that a labelled file gives it to
+    answers: int = 0  # the verbatims that the model gives it to
+    vouched: bool = False  # something else speaks for it, such as a score column
+    misplaced: bool = False  # it stands where a text should, or in a swapped row
+    cell: str = ""  # the cell that it was split from
+    sources: Sequence[str] = ()  # of an answer that few verbatims got: their texts
+
+
+class _Hide(Enum):
+    NEVER = auto()
+    IF_COPY = auto()  # it, or its cell, holds the whole of a telling verbatim
+    IF_QUOTE = auto()  # that, or either is any verbatim, or it is a telling part of one
+    ALWAYS = auto()
 
 
 def is_wordy(name: str) -> bool:
@@ -39,8 +60,16 @@ def is_wordy(name: str) -> bool:
     return any(len(_WORD.findall(level)) >= 4 for level in name[:500].split(" > ", 1))
 
 
-def is_short(name: str) -> bool:
-    return len(name) <= _LONGEST_NAME and not is_wordy(name) and not re.search("[{}]", name)
+def _is_telling(text: str) -> bool:
+    """Enough to know a verbatim by: four words however they are joined, a mail address or a phone number."""
+    return is_wordy(_JOINT.sub(" ", text[:500])) or bool(_CONTACT.search(text[:500]))
+
+
+def may_be_a_name(answer: str) -> bool:
+    """Whether an unknown answer has the form of a name, and not that of a sentence or a record."""
+    if len(answer) > _LONGEST_NAME or re.search("[{}]", answer):
+        return False
+    return not (is_wordy(answer) and _SENTENCE.search(answer))
 
 
 def masked(row: int) -> str:
@@ -48,54 +77,150 @@ def masked(row: int) -> str:
 
 
 def stray_values(values: Sequence[Value], texts: Sequence[pa.ChunkedArray]) -> list[bool]:
-    """For each value: is it more likely a text than a name? `texts` are the verbatims."""
-    rare = [value.text for value in values if value.carriers < _ESTABLISHED]
-    quotes = found_in(texts, rare)
-
-    def is_stray(value: Value) -> bool:
-        if value.carriers >= _ESTABLISHED:
-            return False
-        if is_wordy(value.text):
-            return value.text in quotes or value.carriers + value.vouched < 2
-        return value.text in quotes and not (value.vouched and value.carriers > 1)
-
-    return list(map(is_stray, values))
+    """For each value of a labelled file: is it more likely a text than a name? `texts` are the verbatims."""
+    return _hidden(values, list(map(_label_rule, values)), texts)
 
 
-def is_echo(answer: str, verbatims: Sequence[str]) -> bool:
-    """Whether a model's answer may be taken from the `verbatims` that got it: each holds a word of it."""
-    words = [word for word in map(_letters, _WORD.findall(answer)) if len(word) > 2 or not word.isascii()]
-    pieces = [*words, *filter(None, [_letters(answer)] if " " in answer else [])]
-    return all(any(piece in text for piece in pieces) for text in map(_letters, verbatims))
+def stray_names(
+    values: Sequence[Value], texts: Sequence[pa.ChunkedArray], sample: Sequence[str]
+) -> list[bool]:
+    """The same for labels and answers together. `sample` is some of the verbatims."""
+    unknown = sorted(filter(_is_unknown, values), key=lambda value: (-value.answers, value.text))
+    if len(unknown) > _MOST_UNKNOWN:
+        unknown = [value for value in unknown[:_MOST_UNKNOWN] if value.answers > 1]
+    common = _letters_of(sample)
+    of_answer = {value.text: _answer_rule(value, common) for value in unknown}
+    rules = [
+        of_answer.get(value.text, _Hide.ALWAYS) if _is_unknown(value) else _label_rule(value)
+        for value in values
+    ]
+    return _hidden(values, rules, texts)
 
 
-def found_in(texts: Sequence[pa.ChunkedArray], names: Sequence[str]) -> set[str]:
-    """The names that are one of the texts or, if they are wordy, part of one. Case and punctuation do not count."""
-    found: set[str] = set()
-    for wordy in (False, True):
-        own = [name for name in names if is_wordy(name) == wordy and _letters(name)]
-        for start in range(0, len(own), _NAMES_AT_ONCE):
-            some = own[start : start + _NAMES_AT_ONCE]
-            # Arrow finds the few texts that are worth a closer look.
-            pattern = "|".join(_GAP.join(_runs(name)[:12]) for name in some)
-            pattern = pattern if wordy else f"^{_GAP}({pattern}){_GAP}$"
-            near = (
-                column.filter(pc.match_substring_regex(column, pattern, ignore_case=True)) for column in texts
-            )
-            suspects = {_letters(text) for column in near for text in column.to_pylist()}
-            within = "\n".join(suspects) if wordy else suspects
-            found.update(name for name in some if _letters(name) in within)
-    return found
+def _is_unknown(value: Value) -> bool:
+    """Only the model's answers have it."""
+    return value.answers > 0 and not value.carriers
 
 
-_GAP = r"[^\pL\pN]*"
+def _label_rule(label: Value) -> _Hide:
+    if label.carriers >= ESTABLISHED:
+        return _Hide.NEVER if label.answers > 1 else _Hide.IF_COPY
+    is_repeated, is_backed = label.carriers > 1, label.vouched or label.answers > 0
+    if label.misplaced and not is_repeated:
+        return _Hide.ALWAYS
+    if is_wordy(label.text):
+        return _Hide.IF_QUOTE if is_repeated or is_backed else _Hide.ALWAYS
+    return _Hide.NEVER if is_repeated and is_backed else _Hide.IF_QUOTE
 
 
-def _runs(text: str) -> list[str]:
-    """Its runs of letters and digits. An accented letter matches either way of writing it."""
-    runs = re.findall(r"[^\W_]+", clean(text[:200]))
-    return [re.sub("[\u00c0-\u024f\u1e00-\u1eff]", r"\\pL\\pM*", run) for run in runs]
+def _answer_rule(answer: Value, sample: Sequence[str]) -> _Hide:
+    is_established = answer.answers >= ESTABLISHED
+    if answer.text == INVALID or not may_be_a_name(answer.text):
+        return _Hide.ALWAYS
+    if is_established and not _is_telling(answer.text):
+        return _Hide.IF_COPY
+    if answer.misplaced or (not is_established and (is_wordy(answer.text) or _is_echo(answer, sample))):
+        return _Hide.ALWAYS
+    return _Hide.IF_QUOTE
 
 
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, clean(text).casefold()))
+def _is_echo(answer: Value, sample: Sequence[str]) -> bool:
+    """Half of the verbatims that got it, or more, hold it or one of its rare words."""
+    if not answer.sources:  # with no texts to check, a lone answer passes only as a short code
+        is_code = answer.text.isidentifier() or answer.text.isdecimal()
+        return _is_telling(answer.text) or (answer.answers == 1 and not is_code)
+    whole, *words = _letters_of([answer.text, *_WORD.findall(_JOINT.sub(" ", answer.text))])
+    pieces = [word for word in words if _is_rare(word, sample)]
+    pieces = [piece for piece in (whole, *pieces) if _says_something(piece)]
+    holders = [text for text in _letters_of(answer.sources) if any(piece in text for piece in pieces)]
+    return len(holders) >= len(answer.sources) / 2
+
+
+def _is_rare(word: str, sample: Sequence[str]) -> bool:
+    return len(list(islice((text for text in sample if word in text), ESTABLISHED))) < ESTABLISHED
+
+
+def _hidden(values: Sequence[Value], rules: Sequence[_Hide], texts: Sequence[pa.ChunkedArray]) -> list[bool]:
+    """Applies the rules. Most names need no look at the texts, which may be millions."""
+    wholes: set[str] = set()
+    parts: set[str] = set()
+    for value, rule in zip(values, rules, strict=True):
+        if rule is _Hide.IF_COPY:
+            wholes.update(filter(_is_telling, (value.text, value.cell)))
+        elif rule is _Hide.IF_QUOTE:
+            wholes.update((value.text, value.cell))
+            parts.update([value.text] if _may_be_a_piece(value) else [])
+    copies, pieces = _found_in(texts, wholes - {""}, parts)
+
+    def is_hidden(value: Value, rule: _Hide) -> bool:
+        copied = copies & {value.text, value.cell}
+        if rule is _Hide.IF_COPY:
+            return any(map(_is_telling, copied))
+        if rule is _Hide.IF_QUOTE:
+            return bool(copied) or value.text in pieces
+        return rule is _Hide.ALWAYS
+
+    return list(map(is_hidden, values, rules))
+
+
+def _may_be_a_piece(value: Value) -> bool:
+    """Pasted text keeps its spaces, so the label lost-or-stolen-card is none. Only a model joins the words."""
+    is_tag = value.carriers > 0 and re.fullmatch(r"[^\W\d]+([-_][^\W\d]+)+", value.text)
+    return _is_telling(value.text) and not is_tag
+
+
+def _found_in(
+    texts: Sequence[pa.ChunkedArray], wholes: set[str], parts: set[str]
+) -> tuple[set[str], set[str]]:
+    """The `wholes` that are a text or hold a telling one, and the `parts` that are in a text. Only letters count."""
+    names = list(wholes | parts)
+    plain = {name: own for name, own in zip(names, _letters_of(names), strict=True) if _says_something(own)}
+    wholes, parts = wholes & plain.keys(), parts & plain.keys()
+    copies: set[str] = set()
+    pieces: set[str] = set()
+    room = 2 * max((len(name.encode()) for name in wholes), default=0) + 16  # for spaces and punctuation
+    starts = _windows(plain[name] for name in wholes)
+    for chunk in (chunk for column in texts if plain for chunk in column.chunks):
+        if not parts:
+            chunk = chunk.filter(pc.less_equal(pc.binary_length(pc.ascii_trim_whitespace(chunk)), room))
+        own = letters(chunk)
+        near = pc.and_(
+            pc.less_equal(pc.binary_length(own), room),
+            pc.is_in(pc.binary_slice(own.view(pa.binary()), 0, _TEXT_START), starts),
+        )
+        suspects = dict(zip(own.filter(near).to_pylist(), chunk.filter(near).to_pylist(), strict=True))
+        copies.update(_copies({name: plain[name] for name in wholes - copies}, suspects))
+        pieces.update(_pieces({name: plain[name] for name in parts - pieces}, own))
+    return copies, pieces
+
+
+def _windows(names: Iterable[str]) -> pa.Array:
+    """All that a text can start with, if one of the names holds it."""
+    encoded = (name.encode() for name in names)
+    found = {name[at : at + _TEXT_START] for name in encoded for at in range(len(name))}
+    return pa.array(found, pa.binary())
+
+
+def _copies(names: dict[str, str], texts: dict[str, str]) -> Iterator[str]:
+    """`names` gives the letters of each name, and `texts` each text by its letters."""
+    joined = "\n".join(names.values())
+    held = [own for own, text in texts.items() if own in joined and _is_telling(text)]
+    return (name for name, own in names.items() if own in texts or any(text in own for text in held))
+
+
+def _pieces(names: dict[str, str], texts: pa.Array) -> Iterator[str]:
+    listed = list(names)
+    for start in range(0, len(listed), _NAMES_AT_ONCE):
+        some = listed[start : start + _NAMES_AT_ONCE]
+        pattern = "|".join(names[name][:_NAME_START] for name in some)
+        suspects = "\n".join(texts.filter(pc.match_substring_regex(texts, pattern)).to_pylist())
+        yield from (name for name in some if names[name] in suspects)
+
+
+def _says_something(piece: str) -> bool:
+    """Two Latin letters, such as NA, give nothing away."""
+    return len(piece.encode()) > 2
+
+
+def _letters_of(texts: Collection[str]) -> list[str]:
+    return letters(pa.array(texts, pa.string())).to_pylist()

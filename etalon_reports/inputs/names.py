@@ -4,11 +4,13 @@ import difflib
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import disclosure, limits
+from etalon_reports.inputs.headings import is_usual
 from etalon_reports.inputs.texts import clean
 from etalon_reports.spelling import setting
 
@@ -16,6 +18,10 @@ NO_CATEGORY = -1
 # Two names this much alike are one name and a slip.
 _NEARLY = 0.85
 _DECORATION = " \t\r\n\"'“”„‘’«»*`_"
+# What a model joins topics with. A name may hold one of the later marks, so the earlier are tried alone.
+_JOINTS = ("\n", "|", ";", ",", "\n|;,")
+# Punctuation, apart from that which belongs to a number or a grade, as in -1, 1.5 and A-.
+_PUNCTUATION = re.compile(r"(?P<kept>(?<!\w)[-.](?=\d)|(?<=\d)[-.,:/](?=\d)|-$|[#%])|[\W_]")
 
 
 def tidy(name: str) -> str:
@@ -29,8 +35,27 @@ def fold(name: str) -> str:
 
 def _unstyled(answer: str) -> str:
     """Without what a language model puts around a name: a lead-in, quotation marks, emphasis, a full stop."""
-    answer = re.sub(r"(?i)^\W*(category|label|topic|class|intent|answer)\W*:", "", answer)
+    lead_in, colon, rest = answer.partition(":")
+    if colon and len(lead_in) < 40 and (_bare(lead_in) == "answer" or _heads_labels(lead_in)):
+        answer = rest
     return answer.strip(_DECORATION).rstrip(".!。").strip(_DECORATION)
+
+
+def _heads_labels(heading: str) -> bool:
+    return is_usual(heading, "predicted") or is_usual(heading, "category")
+
+
+def _bare(name: str) -> str:
+    """Folded, and without punctuation. Signs stay, so that C, C# and C++ are three names."""
+
+    def kept(match: re.Match[str]) -> str:
+        return match[0] if match["kept"] or not unicodedata.category(match[0]).startswith("P") else ""
+
+    return fold(_PUNCTUATION.sub(kept, name))
+
+
+def _split(answer: str, marks: str) -> list[str]:
+    return [part for part in re.split(f"[{marks}]", answer) if _unstyled(part)]
 
 
 def _digits(name: str) -> str:
@@ -41,6 +66,7 @@ def _digits(name: str) -> str:
 class Name:
     file: str  # where it was first seen
     row: int
+    cell: str  # that it was first split from, if any
     spellings: Counter[str] = field(default_factory=Counter)
     in_etalon: Counter[str] = field(default_factory=Counter)
     is_answer: bool = False  # the predictions name it
@@ -68,27 +94,31 @@ class Names:
             self._rename = {old: end or old for old, end in ends.items()}
         self._codes: dict[str, int] = {}
         self._read: dict[tuple[str, bool], tuple[int, str]] = {}
-        self._sure: dict[str, str | None] | None = None
-        self._unknown = 0
+        self._joints: set[str] = set()  # the marks with which the model has joined known categories
         self.all: list[Name] = []
         self.restyled = 0  # answers that were read as a category in spite of their style
 
     def __len__(self) -> int:
         return len(self.all)
 
-    def add(self, cell: str, file: str, row: int, *, role: str, count: int = 1) -> int:
-        """The code of a name met `count` times in the etalon, the training file, the predictions or their header."""
+    def add(self, cell: str, file: str, row: int, *, role: str, count: int = 1, within: str = "") -> int:
+        """The code of a name met `count` times in the etalon, the training file, the predictions or their header.
+
+        `within` is the whole cell, if the name is only a part of it.
+        """
         predicted = role in ("predictions", "scores")
         if (cell, predicted) not in self._read:
             spelling = self._spelling(cell, predicted)
-            if role == "predictions" and (key := fold(spelling)) and not self._is_sure(key):
+            if role == "predictions" and fold(spelling) and not self._is_sure(cell):
                 if meant := self.meant_by(cell):
                     self.restyled += count
                     return self.add(meant, file, row, role=role, count=0)
-                if not self._may_be_a_name(spelling):
+                if not self._gets_a_code(spelling):
                     return self.add(disclosure.INVALID, file, row, role=role, count=0)
             self._read[cell, predicted] = (
-                self._code(spelling, file, row, limited=role not in ("predictions", "settings")),
+                self._code(
+                    spelling, Name(file, row, within), limited=role not in ("predictions", "settings")
+                ),
                 spelling,
             )
         code, spelling = self._read[cell, predicted]
@@ -104,10 +134,28 @@ class Names:
 
     def meant_by(self, answer: str) -> str | None:
         """The one known category that an answer is, in whatever style, as the predictions would spell it."""
-        plain = fold(_unstyled(answer))
-        if plain in self._rename:
-            return plain
-        return self._sure_names().get(plain.replace("_", ""))
+        if self._is_sure(answer):
+            return answer
+        if self._is_sure(plain := _unstyled(answer)):
+            return self._sure.get(fold(plain), plain)
+        return self._by_letters.get(_bare(answer)) or self._by_letters.get(_bare(plain))
+
+    def split_answers(self, answers: Sequence[str], *, multi_topic: bool) -> list[list[str]]:
+        """The names in each answer. Known categories that are joined by a usual mark are those categories."""
+        joined = [answer for answer in answers if re.search(f"[{_JOINTS[-1]}]", answer)]
+        parts: dict[str, list[str]] = {}
+        for answer in (joined := [answer for answer in joined if not self.meant_by(answer)]):
+            for marks in _JOINTS:
+                if (names := _split(answer, marks)) and all(map(self.meant_by, names)):
+                    parts[answer] = names
+                    self._joints.update(marks if len(names) > 1 and len(marks) == 1 else "")
+                    break
+        # A model that joins topics in this way does so too when it invents one.
+        for answer in joined if multi_topic and self._joints else ():
+            names = _split(answer, "".join(self._joints))
+            if names and all(self.meant_by(name) or disclosure.may_be_a_name(name) for name in names):
+                parts.setdefault(answer, names)
+        return [parts.get(answer, [answer]) for answer in answers]
 
     def key_of(self, label: str) -> str:
         """The folded name that a label of the etalon has in the report."""
@@ -117,29 +165,27 @@ class Names:
         """Do the settings name this category?"""
         return fold(name) in self._set
 
-    def _is_sure(self, key: str) -> bool:
-        return key in self._set or (
-            key in self._codes and self._sure_names().get(key.replace("_", ""), "") != ""
-        )
+    def _is_sure(self, answer: str) -> bool:
+        return (key := fold(answer)) in self._sure or key in self._set
 
-    def _sure_names(self) -> dict[str, str | None]:
-        """The categories from before the first answer, by their key without underscores. None: several have it."""
-        if self._sure is None:
-            self._sure = {}
-            for key, code in self._codes.items():
-                self._sure[key.replace("_", "")] = (
-                    None if key.replace("_", "") in self._sure else self.all[code].shown
-                )
-        return self._sure
+    @cached_property
+    def _sure(self) -> dict[str, str]:
+        """The categories from before the first answer, and the names under [rename], by their keys."""
+        given = {fold(old): old for old in self._given}
+        return {key: self.all[code].shown for key, code in self._codes.items()} | given
 
-    def _may_be_a_name(self, spelling: str) -> bool:
+    @cached_property
+    def _by_letters(self) -> dict[str, str]:
+        """Those of them that differ from the others in more than punctuation."""
+        uses = Counter(map(_bare, self._sure.values()))
+        return {key: name for name in self._sure.values() if (key := _bare(name)) and uses[key] == 1}
+
+    def _gets_a_code(self, answer: str) -> bool:
         """Free answers get no code of their own, so that there may be any number of them."""
-        if fold(spelling) in self._codes or spelling == disclosure.INVALID:
+        if fold(answer) in self._codes or answer == disclosure.INVALID:
             return True
-        self._unknown += (
-            plausible := disclosure.is_short(spelling) or bool(self._joining_mark(fold(spelling)))
-        )
-        return plausible and self._unknown <= limits.CATEGORIES
+        has_room = len(self.all) < len(self._sure) + limits.CATEGORIES
+        return has_room and (disclosure.may_be_a_name(answer) or bool(self._joining_mark(fold(answer))))
 
     def add_fallback(self, name: str | None) -> int | None:
         """It may be a category of its own, but one that is nearly another is a slip."""
@@ -197,7 +243,7 @@ class Names:
                 )
 
     def _joining_mark(self, key: str) -> str | None:
-        for mark in ",;#":
+        for mark in "|,;#":
             parts = [part for part in key.split(mark) if part]
             if len(parts) > 1 and all(part in self._codes for part in parts):
                 return mark
@@ -216,15 +262,15 @@ class Names:
         renamed = predicted or not self._predictions_only
         return self._rename.get(fold(cell), tidy(cell)) if renamed else tidy(cell)
 
-    def _code(self, spelling: str, file: str, row: int, *, limited: bool) -> int:
+    def _code(self, spelling: str, new: Name, *, limited: bool) -> int:
         if not (key := fold(spelling)):
             return NO_CATEGORY
         if key not in self._codes:
             if limited and len(self.all) == limits.CATEGORIES:
                 raise InputError(
-                    f"{file}, row {row}: there are over {limits.CATEGORIES:,} different categories, which is "
+                    f"{new.file}, row {new.row}: there are over {limits.CATEGORIES:,} different categories, which is "
                     "the limit. Check that the category column holds categories, not texts or IDs."
                 )
             self._codes[key] = len(self.all)
-            self.all.append(Name(file, row))
+            self.all.append(new)
         return self._codes[key]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
 from etalon_reports.arrays import Flags, Floats, Ints, pair, run_starts, sorted_unique, spread, verbatim_of
 from etalon_reports.errors import InputError
@@ -20,6 +21,17 @@ from etalon_reports.spelling import setting
 
 
 @dataclass(frozen=True)
+class Texts:
+    """The verbatims' texts: the etalon's or, if it has only IDs, those beside the answers."""
+
+    cells: pa.ChunkedArray
+    place: Ints  # of each verbatim among the cells, or -1
+
+    def of(self, verbatims: Ints) -> list[str]:
+        return ["" if at < 0 else self.cells[at].as_py() for at in self.place[verbatims].tolist()]
+
+
+@dataclass(frozen=True)
 class Predictions:
     table: Table
     matcher: Matcher
@@ -30,6 +42,7 @@ class Predictions:
     wide: bool
     rival: str | None  # when the answers came from a category column: another that could hold them
     fallback: int | None  # of a model with one score and two categories: the other one
+    texts: Texts | None
 
 
 def read_predictions(
@@ -55,6 +68,8 @@ def read_predictions(
     answered[matcher.answered_by_position()] = True
     parts: list[tuple[Ints, Floats]] = []
     fault, has_failures = None, False
+    own_text = next(iter(columns.candidates("text")), None) if etalon.texts is None else None
+    own_texts: list[tuple[Ints, pa.Array]] = []
     for batch in table:
         verbatim = matcher.locate(batch)
         if label is not None:
@@ -66,6 +81,9 @@ def read_predictions(
             continue
         batch, verbatim = batch.keep(wanted), verbatim[wanted]
         answered[verbatim] = True
+        if own_text is not None:
+            first = np.flatnonzero(run_starts(verbatim))  # a long file repeats each text
+            own_texts.append((verbatim[first], batch.text(own_text).take(first)))
         if reader:
             reader.add(batch, verbatim)
         for at, score in shape.labels.items():
@@ -97,7 +115,19 @@ def read_predictions(
         wide=bool(reader),
         rival=shape.rival,
         fallback=_other_category(reader, names, settings) if reader else None,
+        texts=_texts(etalon, own_texts),
     )
+
+
+def _texts(etalon: Verbatims, own: list[tuple[Ints, pa.Array]]) -> Texts | None:
+    """`own` are the predictions' texts, batch by batch, with the verbatim of each."""
+    if etalon.texts is not None:
+        return Texts(etalon.texts, etalon.first)
+    if not own:
+        return None
+    verbatims, place = np.concatenate([part[0] for part in own]), np.full(etalon.size, -1)
+    place[verbatims] = np.arange(verbatims.size)
+    return Texts(pa.chunked_array([part[1] for part in own]), place)
 
 
 def _needs_scores(pairs: Ints, scores: Floats, settings: Settings) -> bool:

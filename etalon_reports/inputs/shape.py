@@ -24,7 +24,7 @@ from etalon_reports.inputs.headings import (
 )
 from etalon_reports.inputs.labels import yes_and_no
 from etalon_reports.inputs.names import Names, fold
-from etalon_reports.inputs.table import ITEM, Table
+from etalon_reports.inputs.table import ITEM, Table, header_missing
 from etalon_reports.inputs.verbatims import Verbatims
 from etalon_reports.settings import Settings, listed
 from etalon_reports.spelling import setting
@@ -45,6 +45,8 @@ class Shape:
 
 
 def find_shape(table: Table, etalon: Verbatims, names: Names, settings: Settings) -> Shape:
+    if table.headerless:
+        _refuse_rows_as_labels(table, names, settings)
     one_file, truth = table is etalon.table, etalon.label_columns
     copies = places(table.columns, [etalon.table.columns[at] for at in truth.ticked])
     known = _category_columns(table, names, copies, one_file)
@@ -90,6 +92,19 @@ def no_predictions(columns: Columns, one_file: bool) -> InputError:
         f"{columns.table.name} holds the answers but no predictions. {columns.listing()} Give the "
         f"predictions as a second file{name_one}."
     )
+
+
+def _refuse_rows_as_labels(table: Table, names: Names, settings: Settings) -> None:
+    """Lines that mostly name no category may be the rows of a table that lost its header, or texts under theirs."""
+    lines = table.sample.text(0)[:1000].to_pylist()
+    has_text_heading = is_usual(lines[0], "text")
+    rows = [line for line in lines if has_text_heading or re.match(r"[^\[({]*[,;\t]", line)]
+    firsts = [parts[0].split(settings.separator)[0] for parts in names.split_answers(rows, multi_topic=False)]
+    if sum(not names.meant_by(first) for first in firsts) <= len(lines) / 2:
+        return
+    if has_text_heading:
+        raise InputError(f"{table.name} has texts but no predictions. Add a column, headed PREDICTED.")
+    raise header_missing(table.name)
 
 
 def _own_labels(columns: Columns) -> list[int]:

@@ -22,6 +22,9 @@ SETTLED = (
     "\u3041-\u3096\u30a0-\u30ff\u4e00-\u9fff\uac00-\ud7a3\uff01-\uff9f\U0001f300-\U0001faff"
 )
 _WITHOUT_PUNCTUATION = methodcaller("translate", None, (string.punctuation + string.whitespace).encode())
+_LOWER = bytes(range(256)).lower()
+_ASCII_SIGNS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
+_NOT_IN_UTF8 = b"\xff"
 
 
 def clean(text: str) -> str:
@@ -48,6 +51,21 @@ def loose_keys(texts: pa.Array) -> Keys:
     letters = pc.replace_with_mask(letters, unsettled, pc.utf8_normalize(letters.filter(unsettled), "NFC"))
     squeezed = map(_WITHOUT_PUNCTUATION, _as_bytes(letters))
     return np.fromiter(map(xxh3_64_intdigest, squeezed), np.uint64, len(texts))
+
+
+def letters(texts: pa.Array) -> pa.Array:
+    """Only the letters and digits of each text, in lower case and without accents."""
+    if not len(texts):
+        return texts
+    beyond_ascii = pc.invert(pc.string_is_ascii(texts))
+    plain = pc.utf8_lower(pc.utf8_normalize(texts.filter(beyond_ascii), "NFKD"))
+    plain = pc.replace_substring(pc.replace_substring(plain, "ß", "ss"), "ς", "σ")
+    plain = pc.replace_substring_regex(plain, r"[^\pL\pN\x00-\x7f]+", "")
+    encoded = pc.replace_with_mask(texts, beyond_ascii, plain).view(pa.binary())
+    # One pass over all the bytes is many times faster than a pattern that stops at every space.
+    joined = pc.binary_join(pa.ListArray.from_arrays([0, len(texts)], encoded), _NOT_IN_UTF8)[0].as_py()
+    squeezed = pa.array([joined.translate(_LOWER, _ASCII_SIGNS)])
+    return pc.split_pattern(squeezed, _NOT_IN_UTF8).values.view(pa.string())
 
 
 def id_keys(ids: pa.Array) -> Keys:

@@ -17,7 +17,7 @@ from etalon_reports.inputs import limits
 from etalon_reports.inputs.forms import quotes
 from etalon_reports.inputs.forms.header import HEAD_ROWS, find_header, read_header, without_second_header
 from etalon_reports.inputs.forms.text import Text
-from etalon_reports.inputs.headings import is_usual
+from etalon_reports.inputs.headings import is_usual, role_of
 from etalon_reports.inputs.table import Batch, Table, batch_from_rows
 from etalon_reports.settings import Settings
 
@@ -53,7 +53,7 @@ def read(text: Text, settings: Settings) -> Table:
     skipped = declared.end() if declared else 0  # Excel hides this line, so it is not a row
     dialect = _sniff(text, head[skipped:], declared[1].decode() if declared else ",;\t|", settings)
     first_rows = list(islice(dialect.rows(dialect.unescape(head[skipped:])), HEAD_ROWS))
-    if not find_header(first_rows, settings)[0] and _has_one_field(head):
+    if _has_one_label_a_line(head, first_rows, settings):
         lines = _quoting(text, head, Dialect(_NO_DELIMITER))
         return Table(text.name, ["PREDICTED"], lambda: _batches(text, lines, 0, 0, 1), 0, headerless=True)
     index, header = read_header(text.name, first_rows, settings)
@@ -92,10 +92,14 @@ def _batches(text: Text, dialect: Dialect, skipped: int, header_row: int, width:
         )
 
 
-def _has_one_field(head: bytes) -> bool:
-    """One label a line. A few names may hold a comma; in a table, every line would."""
+def _has_one_label_a_line(head: bytes, rows: list[list[str]], settings: Settings) -> bool:
+    likeness, index = find_header(rows, settings)
+    if settings.match == "row":
+        # Texts alone answer nothing, so a lone "Feedback" is the first label.
+        return not likeness or (len(rows[index]) == 1 and role_of(rows[index][0], settings) == "text")
+    # A few names may hold a comma; in a table, every line would.
     lines = [line for line in head[:100_000].splitlines() if line.strip()]
-    return sum(bool(re.search(rb"[,;\t]", line)) for line in lines) <= len(lines) / 2
+    return not likeness and sum(bool(re.search(rb"[,;\t]", line)) for line in lines) <= len(lines) / 2
 
 
 def _sniff(text: Text, head: bytes, delimiters: str, settings: Settings) -> Dialect:
@@ -121,13 +125,20 @@ def _quoting(text: Text, head: bytes, dialect: Dialect) -> Dialect:
         return dialect.sound_length(rest + b'"\n') > len(rest) and any(islice(text.lines(), 1, 2))
 
     if holds(dialect):
-        return dialect
+        # Two stray marks may happen to pair up, though each line between them is a whole row.
+        is_unquoted = dialect.delimiter == "\t" and b'"' in head and _has_even_lines(head)
+        return replace(dialect, quotes="plain") if is_unquoted and quotes.are_mostly_text(head) else dialect
     if b'\\"' in head and holds(backslashed := replace(dialect, quotes="backslashed")):
         return backslashed
     # Tab-separated files are often written with no quoting at all.
     if dialect.delimiter in ("\t", _NO_DELIMITER) and quotes.are_mostly_text(head):
         return replace(dialect, quotes="plain")
     return dialect
+
+
+def _has_even_lines(head: bytes) -> bool:
+    tabs = {line.count(b"\t") for line in head.splitlines() if line}
+    return len(tabs) == 1 and 0 not in tabs
 
 
 def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:
