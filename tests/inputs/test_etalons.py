@@ -138,7 +138,7 @@ def test_a_second_header_row_is_no_verbatim(score, header):
 
 
 def test_a_row_that_may_be_a_second_header_is_refused(score):
-    score("label,text\nTopic,Tell us more\n" + FIRST, PREDICTIONS).refused("row 2", "second header")
+    score("label,text\nTopic,Remarks\n" + FIRST, PREDICTIONS).refused("row 2", "second header")
 
 
 @pytest.mark.parametrize(
@@ -162,6 +162,52 @@ def test_tabs_with_no_quoting_and_two_marks_in_a_row(score):
     etalon = 'label\ttext\na\t"Great" view\nb\tit said "a "view""\n'
     predictions = pd.DataFrame({"text": ['"Great" view', 'it said "a "view""'], "label": "a"})
     assert score(etalon, predictions.to_csv()).counts == {"a": [1, 0, 1, 0], "b": [0, 1, 0, 1]}
+
+
+def test_tabs_with_no_quoting_and_two_marks_that_pair_up(score):
+    texts = ['"Great stay', "noisy fan", 'a TV of 32"']
+    etalon = "text\tlabel\n" + "".join(f"{text}\tRoom\n" for text in texts)
+    assert score(etalon, pd.DataFrame({"text": texts, "label": "Room"}).to_csv()).counts == {
+        "Room": [3, 0, 0, 0]
+    }
+
+
+@pytest.mark.parametrize("name", ["Credit score", "Lost ID", "Confidence", "Prediction"])
+def test_a_column_of_ticks_is_a_category_whatever_its_name(score, name):
+    counts = score(f"text,Food,Room,{name}\n" + TICKS, PREDICTIONS, "--multi-topic").counts
+    assert counts == {"Food": COUNTS["Food"], "Room": COUNTS["Room"], name: COUNTS["Wifi"]}
+
+
+def test_ticks_that_may_be_a_category_or_a_models_answers_are_refused(score):
+    score("text,Food,Room,Room score\n" + TICKS, PREDICTIONS, "--multi-topic").refused(
+        "Room score", "--ignore"
+    )
+
+
+def test_label_studios_imported_fields_are_never_the_truth_unasked(score):
+    tasks = [task(text, annotation(topics[:1])) for text, topics in zip(TEXTS, TOPICS, strict=True)]
+    for each in tasks:
+        each["data"] |= {"label": "Wifi", "category_2": "Pool"}
+    assert score(json.dumps(tasks), PREDICTIONS).counts == FIRST_COUNTS
+    tasks[0]["annotations"][0]["result"].append({"from_name": "flag", "value": {"choices": ["unsure"]}})
+    score(json.dumps(tasks), PREDICTIONS).refused("flag and q1", "--category-column")
+    assert score(json.dumps(tasks), PREDICTIONS, "--category-column q1").counts == FIRST_COUNTS
+    for each in tasks:
+        each["annotations"][0]["result"] = []
+    score(json.dumps(tasks), PREDICTIONS).refused("no annotation", "--category-column")
+
+
+@pytest.mark.parametrize(
+    "first", ["Food,Why is it cold?,unknown,unknown", "Travel class,How can I change my seat?,3,2026-01-01"]
+)
+def test_a_first_verbatim_is_no_second_header(score, first):
+    etalon = f"label,text,rating,date\n{first}\n" + FIRST.replace("\n", ",4,2026-01-02\n")
+    assert score(etalon, etalon).result["n"] == 4
+
+
+def test_a_surveys_request_is_not_scored(score):
+    etalon = "label,text\nAssigned code,Please tell us about your stay.\n" + FIRST
+    score(etalon, PREDICTIONS).refused("row 2", "second header")
 
 
 def workbook(**sheets):

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import json
 import random
 import re
@@ -16,6 +17,7 @@ from etalon_reports.report import render
 from etalon_reports.report.page import print_page
 from tests.nightly.scene import body, stage, table, verbatims  # noqa: F401
 
+INVALID = "(invalid answers)"
 NAMES = ("Food", "Room", "free_wifi", "Staff at the front desk")
 ETALON = pd.DataFrame({"TEXT": [f"remark {i}" for i in range(24)], "CATEGORY": NAMES * 6})
 
@@ -84,6 +86,126 @@ def test_labellers_who_disagree_and_shifted_numbers_are_on_page_1():
     assert "Labellers disagree on 1 verbatim</strong>, at row 2." in page and "Every verbatim has" not in page
     numbered = ETALON.assign(CATEGORY=[1, 2, 3, 4] * 6)
     assert "numbers may be shifted" in print_page(answered(*[0, 1, 2, 3] * 6, etalon=numbered), 1)
+
+
+def mistakes(report):
+    return {c.name: c.fp for c in report.categories if c.fp}
+
+
+@pytest.mark.parametrize(
+    ("answer", "wrong"),
+    [
+        ('{"category": "Parking", "considered": ["Food"]}', {"Parking": 1}),
+        ('{"category": "Food", "reason": "Room", "confidence": 0.9}', {}),
+        ('{"predicted category": {"name": "Food"}}', {}),
+        ('{"topics": ["Food", "Parking"], "rejected": ["Room"]}', {"Parking": 1}),
+        ('{"Food": true, "Room": false}', {}),
+        ('```json\n["Food", "Room"]\n```', {"Room": 1}),
+        ('{"good": ["Food"], "bad": ["Room"]}', {INVALID: 1}),
+        ('{"scores": {"Food": 0.9, "Room": 0.1}}', {INVALID: 1}),
+        ('[{"label": "Food", "score": 0.9}, {"label": "Room", "score": 0.1}]', {INVALID: 1}),
+        ('{"labels": [0, 1, 0]}', {INVALID: 1}),
+        ('{"category": "Food', {INVALID: 1}),
+        pytest.param('{"label":' * 2000, {INVALID: 1}, id="deep"),
+        ("Food, Room.", {"Room": 1}),
+        ("Topics: Food; free wifi", {"free_wifi": 1}),
+        ("- Food\n- Room", {"Room": 1}),
+        ("Predicted category: free\\_wifi", {"free_wifi": 1}),
+    ],
+)
+def test_what_an_answer_about_food_gets_wrong(answer, wrong):
+    assert mistakes(answered(answer, multi_topic=True)) == wrong
+
+
+def test_a_model_that_joins_with_commas_may_invent_a_topic():
+    report = answered("Food, Room", "Room, Parking", "Parking", multi_topic=True)
+    assert mistakes(report) == {"Room": 1, "Parking": 2}
+
+
+def test_another_separator_does_not_make_a_category_of_joined_ones():
+    etalon = ETALON.assign(CATEGORY=["Food", "Room", "Food|Room"] * 8)
+    with pytest.raises(InputError, match=r"separator='\|'"):
+        answered(etalon=etalon, multi_topic=True, separator=",")
+
+
+def test_punctuation_does_not_count_but_signs_and_numbers_do():
+    etalon = ETALON.assign(CATEGORY=["refunded?", "C", "C", "1", "15", "A"] * 4)
+    report = answered("refunded", "C#", "C++", "-1", "1.5", "A-", etalon=etalon)
+    assert report.summary.accuracy == 19 / 24
+
+
+def test_hundreds_of_long_rare_names():
+    words = ["qualité", "délai", "problème", "sécurité"]
+    names = [" ".join(each) for each in itertools.product(words, repeat=5)][:600]
+    etalon = pd.DataFrame({"TEXT": [f"remark {i}" for i in range(1200)], "CATEGORY": names * 2})
+    assert {c.name for c in answered(etalon=etalon).categories} == set(names)
+
+
+@pytest.mark.parametrize(
+    ("answer", "times", "shown"),
+    [
+        ("Remark", 5, "Remark"),
+        ("Odd remark", 1, "Odd remark"),
+        ("Check in and check out", 5, "Check in and check out"),
+        ("Check in and check out", 4, INVALID),
+        ("I cannot classify this text.", 12, INVALID),
+    ],
+)
+def test_a_category_that_the_etalon_lacks(answer, times, shown):
+    assert mistakes(answered(*[answer] * times)) == {shown: times}
+
+
+SECRET = "Hello, Maria Gonzalez here, ring 0171-555123 about my bill"
+PRIVATE = ETALON.assign(TEXT=[SECRET, *ETALON.TEXT[1:]], SITE="web")
+
+
+def planted(column, *values):
+    return PRIVATE.assign(**{column: [*values, *PRIVATE[column][len(values) :]]})
+
+
+def by_id(answer):
+    said = planted("CATEGORY", answer).rename(columns={"CATEGORY": "PREDICTED"})
+    return evaluate(PRIVATE[["CATEGORY"]].assign(ID=range(24)), said.assign(ID=range(24)))
+
+
+def against(etalon, **options):
+    return evaluate(etalon, PRIVATE.rename(columns={"CATEGORY": "PREDICTED"}), **options)
+
+
+STRAYS = {
+    "filled down a slice": lambda: against(planted("SITE", *[SECRET] * 6), slice="SITE"),
+    "filled down the labels": lambda: answered(SECRET, *NAMES * 2, etalon=planted("CATEGORY", *[SECRET] * 6)),
+    "filled down the training labels": lambda: against(
+        PRIVATE, training=pd.DataFrame({"TEXT": list("abcdef"), "CATEGORY": SECRET})
+    ),
+    "split by the separator": lambda: against(planted("CATEGORY", SECRET), multi_topic=True, separator=","),
+    "a number in a slice": lambda: against(planted("SITE", "ring 0171-555123"), slice="SITE"),
+    "an echo given twice": lambda: answered("Maria Gonzalez", "Maria Gonzalez", etalon=PRIVATE),
+    "a number given often": lambda: answered(*["ring 0171-555123"] * 6, etalon=PRIVATE),
+    "an echo with underscores": lambda: by_id("hello_maria_gonzalez_here"),
+    "an echo of one word": lambda: by_id("Gonzalez"),
+    "a label that holds a verbatim": lambda: answered(etalon=planted("CATEGORY", f"Re: {SECRET} again")),
+}
+
+
+@pytest.mark.parametrize("stray", STRAYS)
+def test_a_stray_verbatim_is_not_shown(stray):
+    report = STRAYS[stray]()
+    assert not re.search("(?i)gonzalez|0171-555", report.to_json().decode() + print_page(report, 1))
+
+
+def test_a_long_category_keeps_its_name_when_customers_write_it():
+    etalon = planted("TEXT", "staff at the front desk", "my lost or stolen card")
+    etalon.loc[1, "CATEGORY"] = "lost-or-stolen-card"
+    assert {c.name for c in answered(etalon=etalon).categories} == {*NAMES, "lost-or-stolen-card"}
+
+
+@pytest.mark.parametrize("names", [("Feedback", "Room"), ("Food, drink", "Room, bath")])
+def test_one_label_a_line_whatever_the_names(score, names):
+    etalon = ETALON.assign(CATEGORY=names * 12)
+    outcome = score(etalon.to_csv(), "\n".join(etalon.CATEGORY), "--match row")
+    assert outcome.counts == {name: [12, 12, 0, 0] for name in names}
+    score(etalon.to_csv(), ETALON.to_csv(header=False), "--match row").refused("header row is missing")
 
 
 def planted_files(chance):

@@ -110,7 +110,7 @@ CASES = {
         ["--encoding"],
     ),
     "rows inside a text": (
-        'CATEGORY\tTEXT\na\t"soup\nb\tfan\nb\tis 32"\n',
+        'CATEGORY\tTEXT\na\t"soup\nb\tfan\nb\tis 32"\nb\t"a ""view"""\nb\t"no ""view"""\n',
         GOOD,
         "",
         ["row 2", "quotation mark"],
