@@ -7,6 +7,7 @@ The fewer verbatims carry a value, the less it may have in common with one.
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import islice
@@ -173,15 +174,12 @@ def _found_in(
     texts: Sequence[pa.ChunkedArray], wholes: set[str], parts: set[str]
 ) -> tuple[set[str], set[str]]:
     """The `wholes` that are a text or hold a telling one, and the `parts` that are in a text. Only letters count."""
-    names = list(wholes | parts)
-    plain = {name: own for name, own in zip(names, _letters_of(names), strict=True) if _says_something(own)}
-    wholes, parts = wholes & plain.keys(), parts & plain.keys()
-    copies: set[str] = set()
-    pieces: set[str] = set()
+    whole_letters, part_letters = _by_name(wholes), _by_name(parts)
     room = 2 * max((len(name.encode()) for name in wholes), default=0) + 16  # for spaces and punctuation
-    starts = _windows(plain[name] for name in wholes)
-    for chunk in (chunk for column in texts if plain for chunk in column.chunks):
-        if not parts:
+    starts = _windows(whole_letters.values())
+
+    def search(chunk: pa.Array) -> tuple[set[str], set[str]]:
+        if not part_letters:
             chunk = chunk.filter(pc.less_equal(pc.binary_length(pc.ascii_trim_whitespace(chunk)), room))
         own = letters(chunk)
         near = pc.and_(
@@ -189,9 +187,17 @@ def _found_in(
             pc.is_in(pc.binary_slice(own.view(pa.binary()), 0, _TEXT_START), starts),
         )
         suspects = dict(zip(own.filter(near).to_pylist(), chunk.filter(near).to_pylist(), strict=True))
-        copies.update(_copies({name: plain[name] for name in wholes - copies}, suspects))
-        pieces.update(_pieces({name: plain[name] for name in parts - pieces}, own))
-    return copies, pieces
+        return set(_copies(whole_letters, suspects)), set(_pieces(part_letters, own))
+
+    chunks = [chunk for column in texts for chunk in column.chunks] if whole_letters else []
+    with ThreadPoolExecutor(2) as threads:
+        found = list(threads.map(search, chunks))
+    return {name for copies, _ in found for name in copies}, {name for _, pieces in found for name in pieces}
+
+
+def _by_name(names: Collection[str]) -> dict[str, str]:
+    """The letters of each name."""
+    return {name: own for name, own in zip(names, _letters_of(names), strict=True) if _says_something(own)}
 
 
 def _windows(names: Iterable[str]) -> pa.Array:
@@ -223,4 +229,4 @@ def _says_something(piece: str) -> bool:
 
 
 def _letters_of(texts: Collection[str]) -> list[str]:
-    return letters(pa.array(texts, pa.string())).to_pylist()
+    return letters(pa.array(list(texts), pa.string())).to_pylist()
