@@ -56,6 +56,7 @@ class Table:
     headerless: bool = False  # one value a line
     keeps_empty_rows: bool = False
     has_lists: bool = False  # several labels come as a list, not joined by a mark
+    questions: tuple[str, ...] | None = None  # the columns that labellers filled, if the tool says which
     # What the settings chose and left out.
     sheets: tuple[str, ...] = ()
     ignored: tuple[str, ...] = ()
