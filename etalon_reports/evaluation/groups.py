@@ -1,17 +1,17 @@
 """The figures of the main topics. They are counted as categories are, after each is replaced by its main topic."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
 from etalon_reports.arrays import Ints, category_of, pair, sorted_unique, verbatim_of
 from etalon_reports.evaluation import figures
 from etalon_reports.evaluation.result import Groups
 from etalon_reports.inputs import disclosure, main_topics
 from etalon_reports.inputs.names import fold
-from etalon_reports.inputs.verbatims import Verbatims
 from etalon_reports.scoring.pairs import Pairs
 from etalon_reports.settings import Settings
 
@@ -27,7 +27,7 @@ class Grouping:
 
 
 def grouping(
-    names: list[str], pairs: Pairs, by_column: Mapping[str, str], etalon: Verbatims
+    names: list[str], pairs: Pairs, by_column: Mapping[str, str], texts: Sequence[pa.ChunkedArray]
 ) -> Grouping | None:
     """None where no category has a main topic. One that has none is its own."""
     topics = [by_column.get(fold(name)) or main_topics.in_name(name) for name in names]
@@ -39,7 +39,7 @@ def grouping(
         carriers[topic or ""] += total
     of_column = sorted(set(by_column.values()))
     values = [disclosure.Value(topic, carriers[topic], vouched=True) for topic in of_column]
-    strays = disclosure.stray_values(values, [] if etalon.texts is None else [etalon.texts])
+    strays = disclosure.stray_values(values, texts)
     hidden = {topic for topic, stray in zip(of_column, strays, strict=True) if stray}
     own = [
         topic if topic and topic not in hidden else name for topic, name in zip(topics, names, strict=True)

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import get_args
 
 import numpy as np
+import pyarrow as pa
 
 from etalon_reports.arrays import Flags, Ints, marked
 from etalon_reports.errors import InputError
@@ -47,9 +48,7 @@ class Scored:
 
     @cached_property
     def groups(self) -> Grouping | None:
-        return grouping(
-            self.sheet.names, self.sheet.pairs, self.inputs.main_topics, self.inputs.etalon.verbatims
-        )
+        return grouping(self.sheet.names, self.sheet.pairs, self.inputs.main_topics, _texts(self.inputs))
 
 
 def score(inputs: Inputs, least_coverage: float) -> Scored:
@@ -68,9 +67,19 @@ def score(inputs: Inputs, least_coverage: float) -> Scored:
         keyed_by=BY_TEXT if etalon.known_by == "text" else inputs.files["etalon"].sha256,
         pairs=answers.pairs.within(scored),
         answered=predictions.answered,
-        slices=slice_members(labelled, scored),
+        slices=slice_members(etalon, scored, _texts(inputs)),
     )
     return Scored(inputs, categories, actual, answers, sheet)
+
+
+def _texts(inputs: Inputs) -> list[pa.ChunkedArray]:
+    """The verbatims, which no name in a report may quote."""
+    own, training = inputs.predictions.texts, inputs.training
+    return [
+        cells
+        for cells in (own.cells if own else None, training.texts if training else None)
+        if cells is not None
+    ]
 
 
 def measure(scored: Scored, date: dt.date | None = None) -> tuple[Result, Examples]:

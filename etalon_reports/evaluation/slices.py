@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
 
 from etalon_reports.arrays import Flags, marked
 from etalon_reports.errors import InputError
@@ -25,9 +26,8 @@ def slice_figures(members: Members, pairs: Pairs) -> tuple[Slice, ...]:
     return tuple(sorted(found, key=lambda part: (-part.n, part.name or "")))
 
 
-def slice_members(labelled: Sequence[Verbatims], scored: Flags) -> Members:
+def slice_members(etalon: Verbatims, scored: Flags, texts: Sequence[pa.ChunkedArray]) -> Members:
     """Each slice's scored verbatims. One that is on rows with different values is in each of those slices."""
-    etalon = labelled[0]
     if etalon.slices is None:
         return {}
     encoded = etalon.slices.dictionary_encode().combine_chunks()
@@ -49,8 +49,7 @@ def slice_members(labelled: Sequence[Verbatims], scored: Flags) -> Members:
         if verbatims.size:
             name = tidy(min((-counts[at], values[at]) for at in group)[1])
             found.append((disclosure.Value(name, verbatims.size), int(etalon.rows[rows[0]]), verbatims))
-    columns = [file.texts for file in labelled if file.texts is not None]
-    strays = disclosure.stray_values([value for value, _, _ in found], columns)
+    strays = disclosure.stray_values([value for value, _, _ in found], texts)
     return {
         disclosure.masked(row) if stray else value.text or None: verbatims
         for (value, row, verbatims), stray in zip(found, strays, strict=True)

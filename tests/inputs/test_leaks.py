@@ -309,3 +309,13 @@ def test_a_first_record_of_nothing_but_free_answers_is_not_ok(stage, tmp_path): 
     store = stage(tmp_path / "store")
     (standing,) = store.night(table((text, "I am not able to say") for text, _ in verbatims())).standings
     assert standing.status == "incomplete"
+
+
+@pytest.mark.parametrize("option", ["slice", "group_column"])
+def test_a_text_that_only_the_predictions_have_names_no_slice_or_main_topic(option):
+    texts = ["Mrs Okafor shouted", *(f"remark {number}" for number in range(39))]
+    etalon = pd.DataFrame({"ID": range(40), "CATEGORY": ["Staff", *["Food"] * 39]})
+    predictions = pd.DataFrame({"ID": range(40), "TEXT": texts, "PREDICTED": "Food"})
+    report = evaluate(etalon.assign(SITE=[texts[0], *["Bern"] * 39]), predictions, **{option: "SITE"})
+    named = [each.name for each in (report.slices or report.groups.categories)]
+    assert "Bern" in named and not any("Okafor" in name for name in named)
