@@ -13,6 +13,7 @@ from etalon_reports.archive.series import Series, all_series
 from etalon_reports.archive.standing import Standing, common_style
 from etalon_reports.archive.watch import Watcher
 from etalon_reports.errors import InputError
+from etalon_reports.report.charts import share_scale
 from etalon_reports.report.style import Style, style, styled
 from etalon_reports.report.templating import render_template
 from etalon_reports.review.period import Chapter, Period, chapter, worst_first
@@ -75,6 +76,7 @@ def _page(chapters: list[Chapter], period: Period) -> str:
     return render_template(
         "review/page.html",
         period=period,
+        share_scale=share_scale,
         chapters=chapters,
         models=len(set(models)),
         shared={model for model in models if models.count(model) > 1},
