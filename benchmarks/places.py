@@ -1,6 +1,7 @@
 """Where the benchmarks find their commands and keep their data."""
 
 import shutil
+import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -23,6 +24,24 @@ def cached(name: str, write: Callable[[Path], object]) -> Path:
         write(unfinished)
         unfinished.rename(path)
     return path
+
+
+def first_release() -> tuple[str, ...]:
+    """The command of release 0.1.0, taken from the history, on today's libraries."""
+
+    def unpack(folder: Path) -> None:
+        folder.mkdir()
+        tar = subprocess.check_output(["git", "-C", ROOT, "archive", "fe02126"])
+        subprocess.run(["tar", "-x", "-C", folder], input=tar, check=True)
+
+    return (
+        "env",
+        f"PYTHONPATH={cached('first-release', unpack)}",
+        sys.executable,
+        "-P",
+        "-m",
+        "etalon_reports",
+    )
 
 
 def scratch(name: str, copy_of: Path | None = None) -> Path:

@@ -14,7 +14,7 @@ from benchmarks import stores
 from benchmarks.archives import archived
 from benchmarks.corpus import Corpus
 from benchmarks.measure import Cost, Failed, measure, race
-from benchmarks.places import HOME, NIGHTLY, OURS, PEERS_PYTHON, scratch
+from benchmarks.places import HOME, NIGHTLY, OURS, PEERS_PYTHON, first_release, scratch
 
 SMALL = Corpus(3_000, 77)
 QUICK_FORMATS = ("--format", "html,json")
@@ -59,7 +59,7 @@ def small(repeats: int) -> Outcome:
 def formats(repeats: int) -> Outcome:
     """3,000 × 77, all four formats, against HTML alone"""
     costs = _against(["evidently"], SMALL, (), repeats)
-    return costs, [_speed(costs, "evidently", 2)]
+    return costs, [_speed(costs, "evidently", 3)]
 
 
 def multi_topic(repeats: int) -> Outcome:
@@ -82,6 +82,48 @@ def haystack(repeats: int) -> Outcome:
     return costs, [
         Ratio("memory", costs["10 million"].megabytes / costs["1 million"].megabytes, "at most", 1.5)
     ]
+
+
+def traffic(repeats: int) -> Outcome:
+    """10 million rows of traffic against 1 million"""
+    files = {f"{count} million": SMALL.predictions_among(count * 1_000_000) for count in (1, 10)}
+    costs = race(
+        {
+            name: partial(_ours, name, *_files(SMALL), "--traffic", file, *QUICK_FORMATS)
+            for name, file in files.items()
+        },
+        repeats,
+    )
+    if _result("10 million")["traffic"]["n"] != 10_000_000:
+        raise Failed("Not all of the traffic was counted.")
+    return costs, [
+        Ratio("memory", costs["10 million"].megabytes / costs["1 million"].megabytes, "at most", 1.2)
+    ]
+
+
+def ranking(repeats: int) -> Outcome:
+    """`compare` of five models against one `evaluate`"""
+    models = (stores.busy_night() / "models/model-00").glob("*/*.csv")
+    etalon, *versions = sorted(models)[:6]
+    runners: dict[str, Callable[[], Cost]] = {
+        "compare": lambda: measure(OURS, "compare", etalon, *versions, "--out", scratch("compare")),
+        "evaluate": partial(_ours, "ours", etalon, versions[0]),
+    }
+    costs = race(runners, repeats)
+    return costs, [Ratio("time", costs["compare"].seconds / costs["evaluate"].seconds, "at most", 1.5)]
+
+
+def large_pdf(repeats: int) -> Outcome:
+    """A PDF of 1,000 categories, against 0.1.0"""
+    arguments = (*_files(Corpus(3_000, 1_000)), "--format", "pdf,json")
+    runners: dict[str, Callable[[], Cost]] = {
+        "ours": partial(_ours, "ours", *arguments),
+        "0.1.0": lambda: measure(*first_release(), "evaluate", *arguments, "--out", scratch("0.1.0")),
+    }
+    costs = race(runners, repeats)
+    _agree("ours", "0.1.0")
+    memory = costs["ours"].megabytes / costs["0.1.0"].megabytes
+    return costs, [_speed(costs, "0.1.0", 2), Ratio("memory", memory, "at most", 0.5)]
 
 
 def pdf(repeats: int) -> Outcome:
@@ -112,12 +154,17 @@ def night(repeats: int) -> Outcome:
         return Cost(100 * statistics.mean(c.seconds for c in costs), max(c.megabytes for c in costs))
 
     commands = f"100 commands (scaled from {len(files)})"
-    costs = race({"ours": lambda: measure(OURS, "run", scratch("run", store)), commands: one_by_one}, repeats)
+    runners = {
+        "ours": lambda: measure(OURS, "run", scratch("run", store)),
+        "0.1.0": lambda: measure(*first_release(), "run", scratch("0.1.0", store)),
+        commands: one_by_one,
+    }
+    costs = race(runners, repeats)
     scores = stores.scores(HOME / "scratch/run")
     alone = {(model.name, file.name): _result(file.name)["summary"]["weighted_f1"] for file in files}
     if len(scores) != 100 or not alone.items() <= scores.items():
         raise Failed("`run` and `evaluate` disagree.")
-    return costs, [_speed(costs, commands, 2)]
+    return costs, [_speed(costs, commands, 2), _speed(costs, "0.1.0", 1.5)]
 
 
 def dag(repeats: int) -> Outcome:
@@ -162,7 +209,10 @@ def s3(repeats: int) -> Outcome:
 
 ROWS: dict[str, Callable[[int], Outcome]] = {
     row.__name__: row
-    for row in (million, small, formats, multi_topic, haystack, pdf, night, dag, archive, s3)
+    for row in (
+        *(million, small, formats, multi_topic, haystack, traffic, ranking),
+        *(pdf, large_pdf, night, dag, archive, s3),
+    )
 }
 
 

@@ -72,6 +72,15 @@ def invoke(arguments: list[str]) -> None:
         sys.exit(2)
 
 
+def _may_draw_beside(arguments: list[str]) -> bool:
+    """Is a PDF likely, with a core to spare? A wrong guess costs only time."""
+    line = " ".join(arguments).lower()
+    wants_pdf = "--help" not in arguments and ("--format" not in line or "pdf" in line)
+    return (
+        arguments[:1] == ["evaluate"] and wants_pdf and sys.platform == "linux" and (os.cpu_count() or 1) > 1
+    )
+
+
 def main() -> None:
     """Settings that hold for a whole process, so the Python API leaves them to its caller."""
     # A user's model may need pandas, the garbage collector and NumPy's threads.
@@ -84,6 +93,10 @@ def main() -> None:
     gc.set_threshold(100_000)  # importing and laying out pages make many objects and few cycles
     bytes(30 * 2**20)  # freeing one large block teaches glibc to reuse memory, not to ask for it anew
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    if _may_draw_beside(sys.argv[1:]) and not runs_a_model:
+        from etalon_reports.cli.typesetter import draw_in_second_process
+
+        draw_in_second_process()
     try:
         invoke(sys.argv[1:])
     finally:

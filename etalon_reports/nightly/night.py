@@ -1,11 +1,7 @@
 """The night's steps: discover, score each model, deliver."""
 
-import gc
 import logging
-import multiprocessing
-import os
-import threading
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -29,6 +25,7 @@ from etalon_reports.report.templating import word
 from etalon_reports.scratch import clear_abandoned
 from etalon_reports.storage import Store, fingerprint
 from etalon_reports.version import __version__
+from etalon_reports.workers import pool
 
 log = logging.getLogger(__name__)
 
@@ -155,31 +152,17 @@ def _cause_of_crash(store: Store, model: str) -> str | None:
 def _in_workers(store: Store, models: list[str], workers: int) -> dict[str, str | None]:
     causes: dict[str, str | None] = {}
     log.info("Scoring %d models", len(models))
-    # A fork would copy the locks of s3fs's and pyarrow's threads.
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(workers, context, _start_worker, (gc.get_threshold(),)) as pool:
-        futures = {model: pool.submit(_cause_of_crash, store, model) for model in models}
+    with pool(workers) as processes:
+        futures = {model: processes.submit(_cause_of_crash, store, model) for model in models}
         try:
             for model, future in futures.items():
                 with suppress(BrokenExecutor):
                     causes[model] = future.result()
                     log.info("%s is done (%d of %d models)", model, len(causes), len(models))
         finally:
-            pool.shutdown(cancel_futures=True)
+            processes.shutdown(cancel_futures=True)
     # One worker's death breaks the pool for all. Alone, each model shows whether it was the cause.
     for model in (model for model in models if model not in causes):
         died = {model: "Its process was killed, perhaps for lack of memory."}
         causes |= died if len(models) == 1 else _in_workers(store, [model], 1)
     return causes
-
-
-def _start_worker(gc_threshold: tuple[int, int, int]) -> None:
-    """A worker collects garbage as its parent does, and ends when its parent is killed."""
-    gc.set_threshold(*gc_threshold)
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()

@@ -5,8 +5,10 @@ Example texts travel beside the Result and reach only the page and the workbook.
 
 import gc
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
 from typing import TYPE_CHECKING
 
 from etalon_reports.errors import InputError
@@ -22,6 +24,16 @@ __all__ = ["FORMATS", "headline", "notebook_html", "render", "wanted_formats"]
 FORMATS = ("html", "pdf", "xlsx", "json")
 
 _log = logging.getLogger(__name__)
+
+
+def _draw_later(result: Result) -> Callable[[], bytes]:
+    from etalon_reports.report.pdf import draw_pdf
+
+    return partial(draw_pdf, result)
+
+
+# It begins a PDF, and gives the function that finishes it. The command line puts a second process here.
+start_pdf: ContextVar[Callable[[Result], Callable[[], bytes]]] = ContextVar("start_pdf", default=_draw_later)
 
 
 @contextmanager
@@ -41,13 +53,9 @@ def render(result: Result, examples: "Examples", formats: Iterable[str] = FORMAT
     """The files of a report, by name. A slow library is loaded only if its format is asked for."""
     wanted = wanted_formats(formats)
     files = {}
+    finish_pdf = start_pdf.get()(result) if "pdf" in wanted else None
     if "html" in wanted:
         files["report.html"] = web_page(result, examples).encode()
-    if "pdf" in wanted:
-        _log.info("Drawing the PDF")
-        from etalon_reports.report.pdf import draw_pdf
-
-        files["report.pdf"] = draw_pdf(result)
     if "xlsx" in wanted:
         _log.info("Writing the workbook")
         from etalon_reports.report.workbook import write_workbook
@@ -57,7 +65,10 @@ def render(result: Result, examples: "Examples", formats: Iterable[str] = FORMAT
         files["result.json"] = result.to_json()
     if "md" in wanted:
         files["report.md"] = summary(result).encode()
-    return files
+    if finish_pdf:
+        _log.info("Drawing the PDF")
+        files["report.pdf"] = finish_pdf()
+    return dict(sorted(files.items()))
 
 
 def wanted_formats(formats: Iterable[str], known: Sequence[str] = (*FORMATS, "md")) -> set[str]:

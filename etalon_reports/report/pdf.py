@@ -41,7 +41,7 @@ def draw_page(html: str, name: str, figures: bytes, date: dt.date) -> bytes:
 def _typesetter() -> Iterator[Callable[[str], Any]]:
     """A function that lays HTML out in pages, and fetches nothing."""
     with _missing_glyphs_reported():
-        weasyprint = _load_weasyprint()
+        weasyprint = load_weasyprint()
         fonts = weasyprint.text.fonts.FontConfiguration()
         no_fetching = weasyprint.URLFetcher(allowed_protocols=("data",))
         yield lambda html: weasyprint.HTML(string=html, url_fetcher=no_fetching).render(fonts, **_OPTIONS)
@@ -50,7 +50,7 @@ def _typesetter() -> Iterator[Callable[[str], Any]]:
 def _with_figures(document: Any, name: str, figures: bytes, date: dt.date) -> bytes:
     # Dated by the figures, not the clock, so that the same figures give the same bytes.
     day = dt.datetime.combine(date, dt.time())
-    attachment = _load_weasyprint().Attachment(
+    attachment = load_weasyprint().Attachment(
         file_obj=io.BytesIO(figures),
         name=name,
         description="The figures of this report",
@@ -67,7 +67,7 @@ def _fullness(page: Any) -> float:
     return (page.anchors["summary-end"][3] - top) / (bottom - top)
 
 
-def _load_weasyprint() -> Any:
+def load_weasyprint() -> Any:
     try:
         # Without Pango the import prints a banner. Without a font it only warns, and crashes later.
         with redirect_stdout(io.StringIO()), warnings.catch_warnings():
