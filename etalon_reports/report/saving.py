@@ -1,10 +1,16 @@
 """Writing reports to a folder."""
 
+import io
+import logging
 import os
 import tempfile
+import zipfile
+from itertools import count
 from pathlib import Path
 
 from etalon_reports.errors import InputError, refuse_url
+
+log = logging.getLogger(__name__)
 
 
 def save(folder: str | Path, files: dict[str, bytes]) -> list[Path]:
@@ -16,8 +22,28 @@ def save(folder: str | Path, files: dict[str, bytes]) -> list[Path]:
         with tempfile.TemporaryDirectory(dir=folder, prefix=".") as aside:
             for name, content in files.items():
                 Path(aside, name).write_bytes(content)
-            for name in files:
+            for name, content in files.items():
+                if name.endswith(".xlsx"):
+                    _keep_if_edited(folder / name, content)
                 os.replace(Path(aside, name), folder / name)
     except OSError as error:
         raise InputError(f"The reports cannot be written to {folder}: {error.strerror}.") from None
     return [folder / name for name in files]
+
+
+def _keep_if_edited(workbook: Path, new: bytes) -> None:
+    """A workbook that another program has saved may hold decisions, labels or notes."""
+    if not workbook.is_file() or _stamps(workbook) == _stamps(io.BytesIO(new)):
+        return
+    names = (workbook.with_stem(f"{workbook.stem}-edited-{number}") for number in count(1))
+    kept = workbook.rename(next(name for name in names if not os.path.lexists(name)))
+    log.warning("%s was edited, so it is kept as %s.", workbook, kept.name)
+
+
+def _stamps(workbook: Path | io.BytesIO) -> set[tuple[object, ...]]:
+    """The dates and modes in its zip directory. Ours are fixed, and a spreadsheet program writes others."""
+    try:
+        with zipfile.ZipFile(workbook) as archive:
+            return {(part.date_time, part.external_attr) for part in archive.infolist()}
+    except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError):  # it may have a password
+        return set()
