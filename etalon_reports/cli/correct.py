@@ -37,6 +37,9 @@ def correct(
     separator: Separator = None,
     text_column: TextColumn = None,
     category_column: CategoryColumn = None,
+    group_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The etalon's column of main topics.")
+    ] = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
 ) -> None:

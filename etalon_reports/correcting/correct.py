@@ -14,6 +14,7 @@ from etalon_reports.arrays import category_of, marked, pair, sorted_unique, verb
 from etalon_reports.correcting.decisions import Decision, decide
 from etalon_reports.correcting.filled_in import read_filled_in
 from etalon_reports.correcting.finding import find_verbatims
+from etalon_reports.correcting.main_topics import MainTopics
 from etalon_reports.correcting.notes import Notes
 from etalon_reports.correcting.rewriting import Rewriter
 from etalon_reports.correcting.saving import ENDINGS, save
@@ -74,7 +75,8 @@ def correct(source: Source, workbook: Source, out: Path, options: Mapping[str, A
         decisions = decide(workbook.name, zip(entries, found, strict=True), etalon, vocabulary, settings)
         if sum(decision.after is None for decision in decisions.values()) == etalon.size:
             raise InputError(f"{workbook.name} would leave no verbatim in the etalon. Keep at least one.")
-        rewriter, draft = Rewriter(whole, etalon, settings), folder / out.name
+        topics = MainTopics(etalon, vocabulary, settings) if settings.group_column else None
+        rewriter, draft = Rewriter(whole, etalon, settings, topics), folder / out.name
         log.info("Writing %s", out.name)
         try:
             save(rewriter.batches(decisions), rewriter, whole, settings.separator, draft)

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from etalon_reports.arrays import marked
 from etalon_reports.correcting.decisions import Decision
+from etalon_reports.correcting.main_topics import MainTopics
 from etalon_reports.inputs import labelling
 from etalon_reports.inputs.names import Names, fold
 from etalon_reports.inputs.table import ITEM, Batch, Table
@@ -23,14 +24,17 @@ Row = list[str]
 class Rewriter:
     """`whole` is the etalon's table with the columns that the settings ignore."""
 
-    def __init__(self, whole: Table, etalon: Verbatims, settings: Settings) -> None:
-        self._whole, self._etalon, self._settings = whole, etalon, settings
+    def __init__(
+        self, whole: Table, etalon: Verbatims, settings: Settings, topics: MainTopics | None
+    ) -> None:
+        self._whole, self._etalon, self._settings, self._topics = whole, etalon, settings, topics
         review = labelling.find_review(whole)
         self._review = len(whole.columns) if review is None else review
         self.columns = [*whole.columns, *[labelling.REVIEW_COLUMN] * (review is None)]
         read = [at for at, name in enumerate(whole.columns) if name not in etalon.table.ignored]
         self.label_columns = [read[at] for at in etalon.label_columns.named]
         self.text_column = None if etalon.text_column is None else read[etalon.text_column]
+        self.topic_column = None if topics is None else read[topics.column]
         self._ticked = {read[at]: fold(name) for at, name in etalon.label_columns.ticked.items()}
 
     def batches(self, decisions: Mapping[int, Decision]) -> Iterator[list[pa.Array]]:
@@ -131,6 +135,9 @@ class Rewriter:
         for place, at in enumerate(self.label_columns):
             own = labels[place:] if at == self.label_columns[-1] else labels[place : place + 1]
             row[at] = self._label_cell(own, row[at])
+            # Main topics are read beside the first column of categories only.
+            if self._topics and self.topic_column is not None and place == 0:
+                row[self.topic_column] = self._label_cell(self._topics.beside(own), row[self.topic_column])
         return row
 
     def _label_cell(self, labels: list[str], old: str) -> str:

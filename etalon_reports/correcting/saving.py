@@ -33,7 +33,7 @@ def save(
             return cells
         cells = pc.if_else(pc.equal(cells, NO_ANSWER), "#N/A", cells)  # a missing prediction stays missing
         if source.has_lists and ending not in _WITH_LISTS:
-            return joined(cells, separator, at in shape.label_columns)
+            return joined(cells, separator, at in (*shape.label_columns, shape.topic_column))
         return cells
 
     parts = (
