@@ -26,9 +26,12 @@ def _encoding(value: str) -> str:
     return value
 
 
+def known_languages() -> list[str]:
+    return ["en", *sorted(path.stem for path in LANGUAGES_FOLDER.glob("*.po"))]
+
+
 def _language(value: str) -> str:
-    known = ["en", *sorted(path.stem for path in LANGUAGES_FOLDER.glob("*.po"))]
-    if value not in known:
+    if value not in (known := known_languages()):
         raise ValueError(f"choose from {', '.join(known)}")
     return value
 

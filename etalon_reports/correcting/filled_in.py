@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from etalon_reports.correcting.notes import NOTES_SHEET, Notes
-from etalon_reports.correcting.words import ENGLISH, WORDS, term_of
+from etalon_reports.correcting.words import ENGLISH, in_every_language, term_of
 from etalon_reports.errors import InputError
 from etalon_reports.inputs.forms.header import HEAD_ROWS
 from etalon_reports.inputs.forms.workbook import DAMAGE, Sheet, load_sheets
@@ -18,7 +18,9 @@ class Entry:
 
 
 def read_filled_in(source: Source) -> tuple[list[Entry], Notes]:
-    titles = dict.fromkeys(title for words in WORDS.values() for title in (words.mistakes, words.near_copies))
+    titles = dict.fromkeys(
+        title for words in in_every_language() for title in (words.mistakes, words.near_copies)
+    )
     with source.local() as path:
         try:
             sheets, _ = load_sheets(source.name, path, (*titles, NOTES_SHEET))

@@ -7,6 +7,8 @@ from functools import cache
 
 from etalon_reports.inputs.disclosure import INVALID, masked
 from etalon_reports.inputs.headings import plain
+from etalon_reports.languages import translations
+from etalon_reports.settings import known_languages
 
 
 @dataclass(frozen=True)
@@ -25,26 +27,34 @@ class Words:
     missing: str
 
 
-_LANGUAGES = ("en", "de", "fr", "it")
-_TABLE = {
-    "mistakes": ("Mistakes", "Fehler", "Erreurs", "Errori"),
-    "near_copies": ("Near-copies", "Beinahe-Kopien", "Quasi-copies", "Quasi copie"),
-    "row": ("Row", "Zeile", "Ligne", "Riga"),
-    "text": ("Text", "Text", "Texte", "Testo"),
-    "actual": ("Actual", "Tatsächlich", "Réel", "Effettivo"),
-    "predicted": ("Predicted", "Vorhergesagt", "Prédit", "Previsto"),
-    "decision": ("Decision", "Entscheidung", "Décision", "Decisione"),
-    "label_is_right": ("label is right", "Label stimmt", "l’étiquette est juste", "l’etichetta è giusta"),
-    "model_is_right": ("model is right", "Modell hat recht", "le modèle a raison", "il modello ha ragione"),
-    "leave_out": ("leave out", "weglassen", "exclure", "escludere"),
-    "no_topic": ("no topic", "kein Thema", "aucun thème", "nessun tema"),
-    "missing": ("(missing prediction)", "(Vorhersage fehlt)", "(prédiction absente)", "(previsione assente)"),
-}
-WORDS = {
-    language: Words(**{term: words[at] for term, words in _TABLE.items()})
-    for at, language in enumerate(_LANGUAGES)
-}
-ENGLISH = WORDS["en"]
+@cache
+def words_in(language: str) -> Words:
+    """A filled-in workbook is read by these, so a changed translation no longer reads older ones."""
+    pgettext = translations(language).pgettext
+    return Words(
+        # NOTE: A sheet's name has at most 31 characters and none of []:*?/\, and no two may be the same.
+        mistakes=pgettext("sheet", "Mistakes"),
+        near_copies=pgettext("sheet", "Near-copies"),
+        # NOTE: The command `correct` reads these words back. No two may be alike, and none should change later.
+        row=pgettext("read by correct", "Row"),
+        text=pgettext("read by correct", "Text"),
+        actual=pgettext("read by correct", "Actual"),
+        predicted=pgettext("read by correct", "Predicted"),
+        decision=pgettext("read by correct", "Decision"),
+        label_is_right=pgettext("read by correct", "label is right"),
+        model_is_right=pgettext("read by correct", "model is right"),
+        leave_out=pgettext("read by correct", "leave out"),
+        no_topic=pgettext("read by correct", "no topic"),
+        missing=pgettext("read by correct", "(missing prediction)"),
+    )
+
+
+@cache
+def in_every_language() -> tuple[Words, ...]:
+    return tuple(map(words_in, known_languages()))
+
+
+ENGLISH = words_in("en")
 _MASKED = re.compile(re.escape(masked(0)).replace("0", r"\d+") + r"( \d+)?")
 
 
@@ -60,12 +70,13 @@ def own_heading(heading: str) -> str:
 
 def is_stand_in(name: str) -> bool:
     """Does this name only stand where a category would, as "(invalid answers)" does?"""
-    return name == INVALID or name in _TABLE["missing"] or bool(_MASKED.fullmatch(name))
+    is_missing = any(name == words.missing for words in in_every_language())
+    return is_missing or name == INVALID or bool(_MASKED.fullmatch(name))
 
 
 @cache
 def _terms() -> dict[str, str]:
-    return {_bare(word): term for term, words in _TABLE.items() for word in words}
+    return {_bare(word): term for words in in_every_language() for term, word in vars(words).items()}
 
 
 def _bare(text: str) -> str:

@@ -28,6 +28,7 @@ from etalon_reports.scoring.pairs import Pairs
 
 if TYPE_CHECKING:
     from etalon_reports.evaluation.pipeline import Scored
+    from etalon_reports.evaluation.traffic import Unsure
 
 Reason = Literal["no_text", "unlabelled", "conflicting", "seen_in_training"]
 
@@ -64,6 +65,7 @@ class Trained:
 @dataclass(frozen=True, repr=False)
 class Examples:
     scored: "Scored"
+    to_label: tuple["Unsure", ...] = ()
 
     @staticmethod
     def of(scored: "Scored") -> "Examples":

@@ -65,6 +65,7 @@ def with_traffic(
         if groups and counter.of_groups
         else None,
     )
+    examples = replace(examples, to_label=tuple(counter.unsure))
     return replace(result, traffic=traffic, files=(*result.files, file)), examples
 
 

@@ -6,7 +6,10 @@ from functools import cache
 from typing import Any
 
 from etalon_reports.inputs.writing import write_text
+from etalon_reports.report.numbers import thousands
+from etalon_reports.report.style import gettext
 
+_LONGEST_HINT = 255
 _STYLES: dict[str, dict[str, Any]] = {
     "text": {"num_format": "@"},
     "prose": {"num_format": "@", "text_wrap": True},
@@ -16,6 +19,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "ratio": {"num_format": "0.0%"},
     # For a ratio that one decimal would round to 0% or 100%.
     "fine": {"num_format": "0.0#####%"},
+    "signed": {"num_format": "+0.0%;-0.0%;0.0%"},
     "date": {"num_format": "yyyy-mm-dd"},
     "right": {"num_format": "#,##0", "bg_color": "#DCE8F7"},
     "wrong": {"num_format": "#,##0", "bg_color": "#FBE0D5"},
@@ -29,7 +33,12 @@ _STYLES["upright"] = _STYLES["heading"] | {"rotation": 90, "align": "center"}
 class Column:
     title: str
     style: str = "count"
-    width: float = 12
+    least_width: float = 12
+
+    @property
+    def width(self) -> float:
+        """With room for the title in any language, and for the filter's button."""
+        return max(self.least_width, min(len(self.title) + 4, 40))
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,12 @@ class DropDown(Column):
 
     choices: str = ""  # a range of cells
     hint: str = ""
+
+
+def capped(shown: int, count: int) -> str:
+    """The note above a sheet that lacks some of its rows."""
+    note = gettext("This sheet is capped: it holds the first %(shown)s of %(total)s rows.")
+    return note % {"shown": thousands(shown), "total": thousands(count)} if shown < count else ""
 
 
 class Sheets:
@@ -49,7 +64,7 @@ class Sheets:
 
     def facts(self, name: str, rows: Iterable[tuple[str, Any, str]]) -> None:
         """A label, a value and the value's style on each row."""
-        sheet = self._sheet(name, [Column("Item", "text", 30), Column("Value", "text", 68)])
+        sheet = self._sheet(name, [Column(gettext("Item"), "text", 38), Column(gettext("Value"), "text", 68)])
         for row, (label, value, style) in enumerate(rows, 1):
             self._write(sheet, row, 0, label, "text")
             self._write(sheet, row, 1, value, style, "left")
@@ -69,7 +84,8 @@ class Sheets:
             if isinstance(column, DropDown) and row > top:
                 # As text, or a spreadsheet would make a date of a category called 3-4.
                 sheet.set_column(at, at, column.width, self._format(column.style, "general"))
-                rule = {"validate": "list", "source": column.choices, "input_message": column.hint}
+                hint = column.hint[:_LONGEST_HINT]  # with a longer one there would be no drop-down
+                rule = {"validate": "list", "source": column.choices, "input_message": hint}
                 sheet.data_validation(top + 1, at, row, at, rule | {"show_error": False})
 
     def hidden(self, name: str, columns: Sequence[Sequence[str]]) -> None:

@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache
-from gettext import GNUTranslations, NullTranslations
 
 from etalon_reports.errors import InputError
-from etalon_reports.settings import LANGUAGES_FOLDER
+from etalon_reports.languages import translations as translations
 
 LARGEST_LOGO = 2**20
 _MOST_PIXELS = 25_000_000
@@ -50,17 +48,8 @@ def ngettext(one: str, many: str, count: int) -> str:
     return translations(style().language).ngettext(one, many, count)
 
 
-@cache
-def translations(language: str) -> NullTranslations:
-    """Compiled on first use, so that a language is its .po file and nothing else."""
-    if language == "en":
-        return NullTranslations()
-    from babel.messages import mofile, pofile
-
-    compiled = io.BytesIO()
-    with (LANGUAGES_FOLDER / f"{language}.po").open("rb") as source:
-        mofile.write_mo(compiled, pofile.read_po(source))
-    return GNUTranslations(io.BytesIO(compiled.getvalue()))
+def pgettext(context: str, message: str) -> str:
+    return translations(style().language).pgettext(context, message)
 
 
 def logo_url(name: str, content: bytes | None) -> str:

@@ -1,4 +1,4 @@
-"""The workbook's sheets for improving the labels. `correct` reads their Decision column."""
+"""The workbook's sheets that list texts. `correct` reads their Decision column."""
 
 from collections.abc import Sequence
 from itertools import filterfalse
@@ -7,22 +7,17 @@ from typing import TYPE_CHECKING, Any
 from xlsxwriter.utility import quote_sheetname
 
 from etalon_reports.correcting.notes import NOTES_SHEET, Notes
-from etalon_reports.correcting.words import ENGLISH as WORDS
-from etalon_reports.correcting.words import is_stand_in, own_heading
+from etalon_reports.correcting.words import Words, is_stand_in, own_heading, words_in
 from etalon_reports.evaluation.source_cells import etalon_columns, raw_answers
 from etalon_reports.inputs.disclosure import INVALID
-from etalon_reports.report.sheets import Column, DropDown, Sheets
-from etalon_reports.report.templating import template_exports
+from etalon_reports.report.sheets import Column, DropDown, Sheets, capped
+from etalon_reports.report.style import gettext, pgettext, style
 
 if TYPE_CHECKING:
     from etalon_reports.evaluation.examples import Example, Examples
+    from etalon_reports.evaluation.traffic import Unsure
 
 Filled = tuple[Column, Sequence[Any]]  # a column, and its cells
-
-_HINT = (
-    "Choose one, or type categories. Save a copy of this workbook, never in the archive, "
-    "and apply it with: etalon-reports correct"
-)
 
 
 def add_mistakes(sheets: Sheets, examples: "Examples", limit: int) -> None:
@@ -30,25 +25,59 @@ def add_mistakes(sheets: Sheets, examples: "Examples", limit: int) -> None:
     further: list[Filled] = []
     if invalid := [mistake.verbatim for mistake in mistakes if INVALID in mistake.predicted]:
         said = raw_answers(examples.scored.inputs, invalid)
-        further.append((Column("Model said", "prose", 40), [said.get(m.verbatim) for m in mistakes]))
-    _work_list(sheets, WORDS.mistakes, examples, mistakes, examples.mistake_count, further)
+        further.append((Column(gettext("Model said"), "prose", 40), [said.get(m.verbatim) for m in mistakes]))
+    _work_list(sheets, _words().mistakes, examples, mistakes, examples.mistake_count, further)
+
+
+def add_left_out(sheets: Sheets, examples: "Examples", limit: int) -> None:
+    reasons = {
+        "no_text": gettext("no text"),
+        "unlabelled": gettext("unlabelled"),
+        "conflicting": gettext("conflicting labels"),
+        "seen_in_training": gettext("seen in training"),
+    }
+    columns = [Column(_words().row, "plain", 9), Column(_words().text, "prose", 80)]
+    columns += [Column(gettext("Categories"), "prose", 36), Column(gettext("Reason"), "text", 26)]
+    rows = [(e.row, e.text, " | ".join(e.categories), reasons[e.reason]) for e in examples.left_out(limit)]
+    # NOTE: The rows that were not scored.
+    sheets.table(pgettext("sheet", "Left out"), columns, rows, capped(len(rows), examples.left_out_count))
 
 
 def add_training_lists(sheets: Sheets, examples: "Examples", limit: int) -> None:
     copies, count = examples.near_copies(limit)
     if copies:
         further: list[Filled] = [
-            (Column("Training row", "plain", 14), [original.rows[0] for _, original in copies]),
-            (Column("Training text", "prose", 80), [original.text for _, original in copies]),
-            (Column("Training label", "prose", 30), [_joined(examples, o.categories) for _, o in copies]),
+            (Column(gettext("Training row"), "plain", 14), [original.rows[0] for _, original in copies]),
+            (Column(gettext("Training text"), "prose", 80), [original.text for _, original in copies]),
+            (
+                Column(gettext("Training label"), "prose", 30),
+                [_joined(examples, o.categories) for _, o in copies],
+            ),
         ]
-        _work_list(sheets, WORDS.near_copies, examples, [copy for copy, _ in copies], count, further)
+        _work_list(sheets, _words().near_copies, examples, [copy for copy, _ in copies], count, further)
     conflicts, count = examples.training_conflicts(limit)
     if conflicts:
-        columns = [Column("Training rows", "text", 16), Column(WORDS.text, "prose", 80)]
-        columns.append(Column("Categories", "prose", 36))
+        columns = [Column(gettext("Training rows"), "text", 16), Column(_words().text, "prose", 80)]
+        columns.append(Column(gettext("Categories"), "prose", 36))
         rows = ((", ".join(map(str, c.rows)), c.text, _joined(examples, c.categories)) for c in conflicts)
-        sheets.table("Training conflicts", columns, rows, _capped(len(conflicts), count))
+        sheets.table(pgettext("sheet", "Training conflicts"), columns, rows, capped(len(conflicts), count))
+
+
+def add_to_label(sheets: Sheets, unsure: Sequence["Unsure"], choices: str) -> None:
+    if not unsure:
+        return
+    # NOTE: A drop-down's hint has at most 255 characters.
+    hint = gettext("Choose the right category, or type it. Then add the labelled texts to the etalon.")
+    columns = [Column(_words().text, "prose", 80), DropDown(gettext("Category"), "text", 30, choices, hint)]
+    columns += [Column(gettext("Model said"), "prose", 30), Column(gettext("Score"), "score")]
+    rows = ((each.text, None, each.predicted, each.score) for each in unsure)
+    # NOTE: Texts that a person should label next.
+    sheets.table(pgettext("sheet", "To label"), columns, rows)
+
+
+def category_choices(examples: "Examples") -> str:
+    """The range of the hidden sheet that holds the etalon's categories."""
+    return _choices_from(len(_decisions(examples)) + 1, examples)
 
 
 def add_correcting_notes(sheets: Sheets, examples: "Examples") -> None:
@@ -59,34 +88,48 @@ def add_correcting_notes(sheets: Sheets, examples: "Examples") -> None:
 def _work_list(
     sheets: Sheets, name: str, examples: "Examples", rows: list["Example"], count: int, further: list[Filled]
 ) -> None:
-    choices = f"={quote_sheetname(NOTES_SHEET)}!$A$1:$A${len(_choices(examples))}"
-    answers = [_joined(examples, e.predicted) if e.answered else WORDS.missing for e in rows]
+    # NOTE: A drop-down's hint has at most 255 characters.
+    hint = gettext(
+        "Choose one, or type categories. Save a copy of this workbook, never in the archive, "
+        "and apply it with: %(command)s"
+    ) % {"command": "etalon-reports correct"}
+    words = _words()
+    answers = [_joined(examples, e.predicted) if e.answered else words.missing for e in rows]
     filled: list[Filled] = [
-        (Column(WORDS.row, "plain", 9), [e.row for e in rows]),
-        (Column(WORDS.text, "prose", 80), [e.text for e in rows]),
-        (Column(WORDS.actual, "prose", 30), [_joined(examples, e.actual) for e in rows]),
-        (Column(WORDS.predicted, "prose", 30), answers),
-        (Column("Score", "score"), [e.score for e in rows]),
-        (Column("Margin", "score"), [e.margin for e in rows]),
-        (DropDown(WORDS.decision, "text", 24, choices, _HINT), [None] * len(rows)),
+        (Column(words.row, "plain", 9), [e.row for e in rows]),
+        (Column(words.text, "prose", 80), [e.text for e in rows]),
+        (Column(words.actual, "prose", 30), [_joined(examples, e.actual) for e in rows]),
+        (Column(words.predicted, "prose", 30), answers),
+        (Column(gettext("Score"), "score"), [e.score for e in rows]),
+        # NOTE: How far the model's choice outscored the label.
+        (Column(gettext("Margin"), "score"), [e.margin for e in rows]),
+        (DropDown(words.decision, "text", 24, _choices_from(1, examples), hint), [None] * len(rows)),
         *further,
     ]
     for heading, cells in etalon_columns(examples.scored.inputs, [e.verbatim for e in rows]):
         filled.append((Column(own_heading(heading), "text", 18), cells))
     table = zip(*(cells for _, cells in filled), strict=True)
-    sheets.table(name, [column for column, _ in filled], table, _capped(len(rows), count))
+    sheets.table(name, [column for column, _ in filled], table, capped(len(rows), count))
+
+
+def _decisions(examples: "Examples") -> list[str]:
+    words, multi_topic = _words(), examples.scored.inputs.settings.multi_topic
+    return [words.label_is_right, words.model_is_right, words.leave_out, *[words.no_topic] * multi_topic]
 
 
 def _choices(examples: "Examples") -> list[str]:
-    categories, multi_topic = examples.scored.categories, examples.scored.inputs.settings.multi_topic
+    categories = examples.scored.categories
     names = [name for name, own in zip(categories.shown, categories.in_etalon, strict=True) if own]
-    decisions = [WORDS.label_is_right, WORDS.model_is_right, WORDS.leave_out, *[WORDS.no_topic] * multi_topic]
-    return [*decisions, *filterfalse(is_stand_in, names)]
+    return [*_decisions(examples), *filterfalse(is_stand_in, names)]
+
+
+def _choices_from(row: int, examples: "Examples") -> str:
+    return f"={quote_sheetname(NOTES_SHEET)}!$A${row}:$A${len(_choices(examples))}"
 
 
 def _joined(examples: "Examples", names: Sequence[str]) -> str:
     return f" {examples.scored.inputs.settings.separator} ".join(names)
 
 
-def _capped(shown: int, count: int) -> str:
-    return template_exports("report/words.html").capped(shown, count)
+def _words() -> Words:
+    return words_in(style().language)
