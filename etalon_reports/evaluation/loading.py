@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.answers import reach
 from etalon_reports.evaluation.result import File, Role
+from etalon_reports.evaluation.source_cells import keep_readable
 from etalon_reports.inputs import main_topics
 from etalon_reports.inputs.coverage import refuse_garbled_names
 from etalon_reports.inputs.etalon import Etalon, check_etalon
@@ -105,3 +106,4 @@ def opened(source: Source, role: Role, settings: Settings) -> Iterator[tuple[Tab
     with open_table(source, settings) as (table, path), ThreadPoolExecutor(1) as hashing:
         digest = hashing.submit(lambda: source.sha256 or (sha256_of(path) if path else None))
         yield table, lambda: File(role, table.name, digest.result())
+    keep_readable(table, source, settings)

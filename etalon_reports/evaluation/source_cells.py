@@ -6,6 +6,7 @@ Only the workbook shows them, so they are read again when it is written.
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,9 +15,12 @@ from etalon_reports.arrays import Ints, marked
 from etalon_reports.errors import InputError
 from etalon_reports.inputs.cells import holds_fractions
 from etalon_reports.inputs.columns import Columns
+from etalon_reports.inputs.forms import open_table
 from etalon_reports.inputs.matching import Matcher
 from etalon_reports.inputs.shape import find_shape
+from etalon_reports.inputs.source import Source
 from etalon_reports.inputs.table import ITEM, NO_ANSWER, Batch, Table
+from etalon_reports.settings import Settings
 
 if TYPE_CHECKING:
     from etalon_reports.evaluation.loading import Inputs
@@ -24,6 +28,26 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _MOST_COLUMNS = 30
+
+
+def keep_readable(table: Table, source: Source, settings: Settings) -> None:
+    """A download or a zip file's member is gone once its table is closed, so it is then opened anew."""
+    read, columns = table.read, table.columns
+
+    def read_again() -> Iterator[Batch]:
+        try:
+            batches = read()
+            first = list(islice(batches, 1))
+        except (OSError, InputError):
+            with open_table(source, settings) as (anew, _):
+                if anew.columns != columns:
+                    raise
+                yield from anew.read()
+        else:
+            yield from first
+            yield from batches
+
+    table.read = read_again
 
 
 def etalon_columns(inputs: "Inputs", chosen: Sequence[int]) -> list[tuple[str, list[str]]]:

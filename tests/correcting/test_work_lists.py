@@ -1,5 +1,7 @@
+import zipfile
 from pathlib import Path
 
+import fsspec
 import openpyxl
 import pandas as pd
 import pytest
@@ -50,6 +52,21 @@ def large():
 def test_a_large_etalon_is_read_again_for_its_columns(desk, large):
     desk.write(etalon_csv=large)
     desk.evaluate("etalon.csv")
+    assert desk.rows()[0]["language"] == "l59999"
+
+
+def test_a_large_etalon_is_unpacked_again(desk, large):
+    with zipfile.ZipFile("etalon.zip", "w") as archive:
+        archive.writestr("etalon.csv", large)
+    desk.evaluate("etalon.zip")
+    assert desk.rows()[0]["language"] == "l59999"
+
+
+def test_a_large_etalon_is_fetched_again(desk, large):
+    memory = fsspec.filesystem("memory")
+    memory.pipe("/large.csv", large.encode())
+    desk.evaluate("memory://large.csv")
+    memory.rm("/large.csv")
     assert desk.rows()[0]["language"] == "l59999"
 
 
