@@ -47,9 +47,9 @@ def _figures(result: Result) -> list[Fact]:
     level, beta = {"level": numbers.set_percent(0.95)}, {"beta": numbers.threshold(settings.beta)}
     mode = gettext("multi-topic") if settings.multi_topic else gettext("single-topic")
     facts: list[Fact] = [
-        (gettext("Model"), result.model, "text"),
+        (gettext("Model"), _if_given(result.model), "text"),
         (gettext("Date"), result.date, "date"),
-        (gettext("Etalon title"), result.etalon_title, "text"),
+        (gettext("Etalon title"), _if_given(result.etalon_title), "text"),
         (gettext("Verdict"), headline(result), "prose"),
         (gettext("Weighted F1 Average"), summary.weighted_f1, "ratio"),
         # NOTE: The lower end of a confidence interval. The level is a percentage.
@@ -73,6 +73,10 @@ def _figures(result: Result) -> list[Fact]:
         if handoff.categories is None:
             facts.append((gettext("Hand-off threshold"), _or_none(handoff.threshold), "plain"))
     return facts
+
+
+def _if_given(name: str) -> str:
+    return gettext("not specified") if name == "not specified" else name
 
 
 def _or_none(threshold: float | None) -> float | str:
