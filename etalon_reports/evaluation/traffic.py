@@ -72,6 +72,7 @@ def with_traffic(
         no_category=counter.lost / (tally.n + counter.failed),
         unlike_in=why,
     )
+    examples = replace(examples, to_label=tuple(counter.unsure))
     return replace(result, traffic=traffic, files=(*result.files, file)), examples
 
 
