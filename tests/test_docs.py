@@ -66,6 +66,18 @@ def test_commands_and_options_exist(page):
         assert set(re.findall(r"--[\w-]+", rest)) <= options | {"--help"}
 
 
+@pytest.mark.parametrize(
+    "name", ["README.md", "docs/inputs.md", "docs/python.md", "docs/settings.md", "docs/nightly.md"]
+)
+def test_the_examples_of_the_first_release_still_work(name, command):
+    shown = subprocess.run(["git", "-C", ROOT, "show", f"fe02126:{name}"], capture_output=True)
+    if shown.returncode:
+        pytest.skip("The history is not here.")
+    (page := Path("page.md").resolve()).write_bytes(shown.stdout)
+    assert blocks(page)
+    follow(page, command)
+
+
 def test_each_form_on_the_inputs_page_gives_the_same_score(command):
     follow("docs/inputs.md", command)
     files = {path.name for path in Path().glob("*.*")} - {"etalon.csv", "topics.csv"}
