@@ -175,7 +175,11 @@ def _call_and_evaluate(
         content = call_model(predictor, [loaded], classes)
     with private_folder() as folder:
         (folder / CALLED).write_bytes(content)
-        result, examples = evaluate_files(settings, **sources, predictions=Source(folder / CALLED))
+        try:
+            result, examples = evaluate_files(settings, **sources, predictions=Source(folder / CALLED))
+        except InputError as error:
+            error.predictions_csv = content
+            raise
     return Report(**result.parts(), examples=examples, predictions_csv=content)
 
 

@@ -20,6 +20,9 @@ class EtalonError(Exception):
 class InputError(EtalonError, ValueError):
     """A file or a setting is at fault, so trying again will not help."""
 
+    # What a model that was called had answered by then, which took time and money.
+    predictions_csv: bytes | None = None
+
 
 class CoverageError(InputError):
     """The predictions answer too few of the etalon's verbatims."""

@@ -117,7 +117,7 @@ def json_server(web):
 def no_back_off(monkeypatch):
     from etalon_reports.calling import endpoint
 
-    monkeypatch.setattr(endpoint, "RETRY", endpoint.RETRY.new(backoff_factor=0, backoff_jitter=0))
+    monkeypatch.setattr(endpoint, "FIRST_PAUSE", 0)
 
 
 def free_port():

@@ -53,9 +53,8 @@ def ask_in_batches(predictor: Predictor, texts: list[str], classes: Any) -> tupl
 @contextmanager
 def _opened(predictor: Predictor, classes: Any) -> Iterator[tuple[Ask, Callable[..., Iterator[Any]]]]:
     """The model as a function, and the `map` to call it with. Only a server is known to bear several calls."""
-    model = predictor.predict
-    if not (isinstance(model, str) and model.lower().startswith(("http://", "https://"))):
-        yield open_in_process(model, classes), map
+    if not predictor.is_url:
+        yield open_in_process(predictor.predict, classes, predictor.timeout), map
         return
     from etalon_reports.calling.endpoint import open_endpoint
 

@@ -1,46 +1,45 @@
-"""A model behind a URL. urllib3 does the retries, and requests the proxies."""
+"""A model behind a URL."""
 
 import os
+import random
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from http.client import responses
 from typing import Any
 
 import requests
-from requests.adapters import HTTPAdapter
-from urllib3.exceptions import ReadTimeoutError
+from urllib3.exceptions import InvalidHeader, ReadTimeoutError
 from urllib3.util import Retry
 
+from etalon_reports.calling.deadline import LateError, within
 from etalon_reports.calling.predictor import BatchError, Predictor
 from etalon_reports.errors import InputError
 from etalon_reports.logs import requests_unlogged
 from etalon_reports.spelling import setting
 
-# Asking twice does a classifier no harm, so a POST is tried again like any request.
-RETRY = Retry(
-    total=5,
-    connect=3,
-    read=2,
-    other=0,
-    allowed_methods=None,
-    status_forcelist=(408, 429, 500, 502, 503, 504),
-    backoff_factor=0.25,
-    backoff_jitter=0.25,
-    retry_after_max=300,
-    raise_on_status=False,
-)
+FIRST_PAUSE = 0.25
+_LONGEST_PAUSE = 300
+_TIMEOUT = 60
+_BUSY = (408, 429, 500, 502, 503, 504)
+
+
+class _PassingError(BatchError):
+    """Asking twice does a classifier no harm, so the batch is sent up to `retries` more times."""
+
+    def __init__(self, cause: str, retries: int, pause: float = 0) -> None:
+        super().__init__(cause)
+        self.retries, self.pause = retries, pause
 
 
 @contextmanager
 def open_endpoint(predictor: Predictor) -> Iterator[Callable[[list[str]], Any]]:
-    with requests.Session() as session, requests_unlogged():
-        for scheme in ("http://", "https://"):
-            session.mount(scheme, HTTPAdapter(max_retries=RETRY))
+    with requests.Session() as session:
         if predictor.token_variable:
             # As a plain header, it would give way to a login in ~/.netrc.
             session.auth = partial(_with_token, _token(predictor.token_variable))
-        yield partial(_post, session, predictor)
+        yield partial(_ask, session, predictor)
 
 
 def _token(variable: str) -> str:
@@ -58,37 +57,69 @@ def _with_token(token: str, request: requests.PreparedRequest) -> requests.Prepa
     return request
 
 
-def _post(session: requests.Session, predictor: Predictor, texts: list[str]) -> Any:
+def _ask(session: requests.Session, predictor: Predictor, texts: list[str]) -> Any:
+    """urllib3's own retries would end with the headers, and so miss a reply that is cut short."""
+    retried = 0
+    while True:
+        try:
+            return _read(_post(session, predictor, texts))
+        except _PassingError as error:
+            if retried >= error.retries:
+                raise
+            time.sleep(error.pause or FIRST_PAUSE * (2**retried + random.random()))
+        retried += 1
+
+
+def _post(session: requests.Session, predictor: Predictor, texts: list[str]) -> requests.Response:
+    timeout = predictor.timeout or _TIMEOUT
+    begun: list[requests.Response] = []
+    post = partial(
+        session.post,
+        predictor.predict,
+        json={"inputs": texts},
+        timeout=timeout,  # this bounds only each silence
+        allow_redirects=False,  # the texts go only where they were sent
+        verify=os.environ.get("SSL_CERT_FILE") or True,
+        hooks={"response": lambda response, **_: begun.append(response)},
+    )
     try:
-        response = session.post(
-            predictor.predict,
-            json={"inputs": texts},
-            timeout=predictor.timeout,
-            allow_redirects=False,  # the texts go only where they were sent
-            verify=os.environ.get("SSL_CERT_FILE") or True,
-        )
-    except (OSError, ValueError) as error:
-        raise BatchError(_cause(error, predictor.timeout)) from None
+        return within(timeout, requests_unlogged()(post))  # a late request outlives the session
+    except (LateError, OSError, ValueError) as error:
+        for response in begun:
+            with suppress(OSError, RuntimeError, ValueError):  # it has ended by itself
+                response.raw.shutdown()
+        raise _failure(error, timeout) from None
+
+
+def _read(response: requests.Response) -> Any:
     if (status := response.status_code) >= 300:
-        raise BatchError(f"the server answered {status} {responses.get(status, '')}".strip())
+        cause = f"the server answered {status} {responses.get(status, '')}".strip()
+        raise _PassingError(cause, 5, _pause(response)) if status in _BUSY else BatchError(cause)
     try:
         return response.json()
     except (ValueError, RecursionError):
-        raise BatchError("the reply is not JSON") from None
+        # A reply that does not say its length shows in no other way that it was cut.
+        raise _PassingError("the reply is not JSON, or was cut short", 3) from None
 
 
-def _cause(error: Exception, timeout: float) -> str:
+def _pause(response: requests.Response) -> float:
+    with suppress(InvalidHeader, ValueError, OverflowError):
+        return Retry(retry_after_max=_LONGEST_PAUSE).get_retry_after(response.raw) or 0
+    return 0
+
+
+def _failure(error: Exception, timeout: float) -> BatchError:
     """In our own words, since the libraries' messages quote the URL."""
     inner = error.args[0] if error.args else None
-    if isinstance(getattr(inner, "reason", inner), ReadTimeoutError) or isinstance(error, requests.Timeout):
-        return f"the server was silent for {timeout:g} seconds"
+    if isinstance(inner, ReadTimeoutError) or isinstance(error, LateError | requests.Timeout):
+        return _PassingError(f"the server took more than {timeout:g} seconds", 2)
     match error:
         case requests.exceptions.SSLError():
-            return "TLS failed, or the server's certificate is not trusted"
+            return BatchError("TLS failed, or the server's certificate is not trusted")
         case requests.exceptions.ProxyError():
-            return "the proxy failed"
+            return _PassingError("the proxy failed", 3)
         case requests.ConnectionError():
-            return "the server cannot be reached, or hung up"
-        case requests.exceptions.ChunkedEncodingError():
-            return "the reply was cut short"
-    return f"the request failed with {type(error).__name__}"
+            return _PassingError("the server cannot be reached, or hung up", 3)
+        case requests.exceptions.ChunkedEncodingError() | requests.exceptions.ContentDecodingError():
+            return _PassingError("the reply was cut short", 3)
+    return BatchError(f"the request failed with {type(error).__name__}")

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+from etalon_reports.calling.deadline import LateError, within
 from etalon_reports.calling.predictor import BatchError
 from etalon_reports.calling.replies import name_scores
 from etalon_reports.errors import InputError
@@ -18,7 +19,7 @@ log = logging.getLogger(__name__)
 Ask = Callable[[list[str]], Any]
 
 
-def open_in_process(model: Any, classes: Any) -> Ask:
+def open_in_process(model: Any, classes: Any, timeout: float | None) -> Ask:
     method = _method(_imported(model) if isinstance(model, str) else model, named=classes is not None)
     places: set[str] = set()
 
@@ -34,7 +35,24 @@ def open_in_process(model: Any, classes: Any) -> Ask:
                 log.warning("The model raised %s", place)
             raise BatchError(f"it raised {type(error).__name__}") from None
 
-    return ask
+    return ask if timeout is None else _bounded(ask, timeout)
+
+
+def _bounded(ask: Ask, timeout: float) -> Ask:
+    """Only on request: it moves the model to another thread, which not every model bears."""
+    late: LateError | None = None
+
+    def bounded(texts: list[str]) -> Any:
+        nonlocal late
+        if late:  # that call may still be running, and the model may not bear two
+            raise late
+        try:
+            return within(timeout, partial(ask, texts))
+        except LateError as error:
+            late = error
+            raise
+
+    return bounded
 
 
 def _method(model: Any, *, named: bool) -> Ask:

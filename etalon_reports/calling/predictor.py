@@ -15,7 +15,11 @@ class Predictor(BaseModel):
     predict: Any = Field(repr=False)
     batch_size: Annotated[int, Field(ge=1)] = 32
     token_variable: str | None = Field(None, repr=False)
-    timeout: Annotated[float, Field(gt=0, le=86_400)] = 60
+    timeout: Annotated[float, Field(gt=0, le=86_400)] | None = None
+
+    @property
+    def is_url(self) -> bool:
+        return isinstance(self.predict, str) and self.predict.lower().startswith(("http://", "https://"))
 
 
 class BatchError(Exception):
@@ -24,7 +28,7 @@ class BatchError(Exception):
 
 def make_predictor(values: Mapping[str, Any]) -> Predictor:
     try:
-        return Predictor.model_validate(values)
+        predictor = Predictor.model_validate(values)
     except ValidationError as error:
         problem = error.errors()[0]
         name, cause = setting(str(problem["loc"][0])), problem["msg"].removeprefix("Input ")
@@ -33,3 +37,6 @@ def make_predictor(values: Mapping[str, Any]) -> Predictor:
             "extra_forbidden": f"is none of {', '.join(Predictor.model_fields)}",
         }
         raise InputError(f"{name} {causes.get(problem['type'], cause)}.") from None
+    if predictor.token_variable is not None and not predictor.is_url:
+        raise InputError(f"{setting('token_variable')} does nothing unless the model is a URL. Leave it out.")
+    return predictor

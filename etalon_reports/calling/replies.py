@@ -10,6 +10,9 @@ from etalon_reports.calling.predictor import BatchError
 from etalon_reports.errors import InputError
 from etalon_reports.inputs.headings import is_usual
 
+_ERROR_KEYS = {"error", "errors", "Error", "Errors"}
+_NO_SCORE = (str, dict, list, tuple, bool, np.bool_, BaseException)
+
 
 def read_reply(reply: Any, texts: list[str], classes: Any = None) -> list[Any]:
     """None stands where the model failed on one text."""
@@ -67,12 +70,22 @@ def _values(series: Any) -> list[Any]:
 
 
 def _is_failure(answer: Any) -> bool:
-    if isinstance(answer, dict):
-        # A number under "error" is the score of a category with that name.
-        error = answer.get("error")
-        return (isinstance(error, str | dict) and bool(error)) or all(map(_is_void, answer.values()))
-    return _is_void(answer)
+    if isinstance(answer, list | tuple):
+        return any(map(_tells_of_error, answer)) or (bool(answer) and all(map(_is_empty, answer)))
+    return _tells_of_error(answer) or _is_empty(answer)
 
 
-def _is_void(value: Any) -> bool:
+def _tells_of_error(answer: Any) -> bool:
+    if not isinstance(answer, dict):
+        return isinstance(answer, BaseException)
+    errors = (value for key, value in answer.items() if key in _ERROR_KEYS)
+    # A number under "error" is the score of a category with that name.
+    return any(isinstance(error, _NO_SCORE) and error for error in errors)
+
+
+def _is_empty(answer: Any) -> bool:
+    return all(map(is_void, answer.values())) if isinstance(answer, dict) else is_void(answer)
+
+
+def is_void(value: Any) -> bool:
     return value is None or (isinstance(value, float | np.floating) and math.isnan(value))

@@ -113,7 +113,7 @@ def evaluate(
         str | None, _option(_CALL, "NAME", "The environment variable that holds the URL's bearer token.")
     ] = None,
     timeout: Annotated[
-        float | None, _option(_CALL, "SECONDS", "How long the URL may be silent. Default: 60")
+        float | None, _option(_CALL, "SECONDS", "How long one call may take. Default for a URL: 60")
     ] = None,
     out: Annotated[Path, _option(_OUT, "DIR", "Where the reports go. Default: ./report")] = Path("report"),
     formats: Annotated[
@@ -192,6 +192,7 @@ def evaluate(
     from etalon_reports.cli import terminal
     from etalon_reports.inputs.source import Source
     from etalon_reports.report import wanted_formats
+    from etalon_reports.report.saving import save
 
     wanted = wanted_formats(_listed(formats))
     if predict:
@@ -199,7 +200,15 @@ def evaluate(
         for path in filter(None, (etalon, training, baseline, traffic)):
             if Source(path).is_same(Source((out / api.CALLED).expanduser())):
                 raise InputError(f"The model's answers would overwrite {path}. Give another --out.")
-    report = api.evaluate(**_inputs_and_settings(context))
+    try:
+        report = api.evaluate(**_inputs_and_settings(context))
+    except InputError as error:
+        if error.predictions_csv:
+            (kept,) = save(out, {api.CALLED: error.predictions_csv})
+            raise InputError(f"{error.args[0]} The model's answers are kept in {kept}.") from None
+        raise
+    if report.predictions_csv:
+        report.save(out, [])  # first, since drawing a report can fail
     say(terminal.evaluation(report, report.save(out, wanted)))
     raise typer.Exit(1 if report.failed_gates else 0)
 

@@ -47,6 +47,11 @@ def assess(result: Result) -> tuple[Problem, ...]:
     # A model that hardly ever names a category is broken, with or without an earlier one to show it.
     if (invalid := result.data.invalid_predictions) > result.n / 2:
         return (Problem("incomplete", Message.of("mostly_invalid", invalid=invalid, n=result.n)), *problems)
+    # The fallback is what a verbatim gets when the model gives it nothing.
+    fallback = (result.settings.fallback or "").casefold()
+    given = sum(each.tp + each.fp for each in result.categories if each.name.casefold() != fallback)
+    if given <= invalid:
+        return (Problem("incomplete", Message.of("no_category")), *problems)
     return problems
 
 

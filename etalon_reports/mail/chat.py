@@ -65,5 +65,5 @@ def _body(store: Store, news: News) -> str:
         items=[item for item in news.items if item.is_news],
         most=_MOST_SERIES,
         text=lambda words: defuse(words.translate(_LOOKALIKES)),
-        report=lambda standing: link(store, standing.settings, f"{standing.record.folder}/report.pdf"),
+        report=lambda standing, record: link(store, standing.settings, f"{record.folder}/report.pdf"),
     ).strip()

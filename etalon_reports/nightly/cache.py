@@ -35,6 +35,7 @@ class Call(Frozen):
     etalons: tuple[str, ...] = ()  # their hashes
     answers: Input | None = None  # after a failure, those of the call before
     failure: Message | None = None
+    fell_short: bool = False  # its answers were incomplete, or could not be scored
 
 
 class ModelCache(Frozen):
@@ -44,6 +45,7 @@ class ModelCache(Frozen):
     began_at_link: int | None = None  # what the chain held before this cache is history, and not news
     damage: Message | None = None  # what stopped the last night
     call: Call | None = None
+    is_named: bool = False  # in the operator's file of models to call, when the last night looked
     files: dict[str, Seen] = Field(default_factory=dict)  # by path
     tried: dict[str, Attempt] = Field(default_factory=dict)  # by job's slot
     # Each series' newest predictions, which may be a repeat that has been pruned since.
@@ -57,6 +59,7 @@ class LastNight(Frozen):
     links: dict[str, int] = Field(default_factory=dict)  # the length of each model's chain
     failures: tuple[tuple[str, str], ...] = ()  # (model, id)
     crashes: dict[str, str] = Field(default_factory=dict)  # by model, the cause if it is known
+    strangers: tuple[str, ...] = ()  # models that were to be called, but are not in the store
 
 
 State = TypeVar("State", ModelCache, LastNight)

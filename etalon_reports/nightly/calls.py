@@ -1,9 +1,9 @@
 """Call a model once a day. Its answers go straight to the archive's inputs, where `erase` finds them."""
 
 import datetime as dt
-import logging
+import re
 from collections.abc import Iterable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 from etalon_reports.archive import clock
 from etalon_reports.archive.copies import Copies
@@ -11,30 +11,54 @@ from etalon_reports.archive.manifest import Input
 from etalon_reports.calling.predictor import Predictor
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.assessment import Message
-from etalon_reports.nightly.cache import Call
+from etalon_reports.nightly.cache import Call, ModelCache
 from etalon_reports.nightly.plan import Plan
-from etalon_reports.nightly.predictors import VARIABLE, predictor_for, read_tables
+from etalon_reports.nightly.predictors import predictor_for, read_tables
 from etalon_reports.storage import Store, sha256
 
-log = logging.getLogger(__name__)
 
-
-def is_due(store: Store, model: str, last: Call | None) -> bool:
+def is_named(store: Store, model: str) -> bool:
     try:
-        return model in read_tables(store) and not _is_done(last)
+        return model in read_tables(store)
     except InputError:
         return True  # the model's own task tells of it
 
 
-def warn_of_strangers(store: Store, models: Iterable[str]) -> None:
-    """It is no failure, since one file may serve several stores."""
-    with suppress(InputError):
-        for name in sorted(read_tables(store).keys() - set(models)):
-            log.warning("%s names the model %s, which this store lacks.", VARIABLE, name)
+def is_due(store: Store, model: str, cache: ModelCache) -> bool:
+    try:
+        named = model in read_tables(store)
+    except InputError:
+        return True  # the model's own task tells of it
+    return named != cache.is_named or (named and not _is_done(cache.call))
+
+
+def strangers(store: Store, models: Iterable[str]) -> tuple[str, ...]:
+    """The models to call that the store lacks, each under a name that a folder could have."""
+    try:
+        names = read_tables(store).keys() - set(models)
+    except InputError:
+        return ()  # every model's own task tells of it
+    return tuple(sorted({re.sub(r"[/\\\0]|^\.|^$", "_", name[:60]) for name in names}))
+
+
+def no_longer_called(plan: Plan, cache: ModelCache, latest: Input | None) -> Message | None:
+    """For a series whose `latest` predictions came from a call, which the last night did not repeat."""
+    if cache.is_named or not cache.fingerprint or not latest or latest.name != _name(latest.date):
+        return None
+    is_old = latest.day < clock.today() and not plan.inventory.find(latest.name)
+    return Message.of("not_called", last=latest.day) if is_old else None
+
+
+def once_scored(last: Call | None, plan: Plan) -> Call | None:
+    if not (last and last.answers):
+        return last
+    records = [record for series in plan.series.values() if (record := series.holder(last.answers))]
+    statuses = {problem.status for record in records for problem in record.problems}
+    return last.model_copy(update={"fell_short": not records or "incomplete" in statuses})
 
 
 def todays_call(plan: Plan, copies: Copies, last: Call | None) -> Call | None:
-    """A call is made again on the same day only if it failed, or an etalon has changed."""
+    """A call is made again on the same day only if it failed or fell short, or an etalon has changed."""
     names = [name for name, files in plan.inventory.etalons.items() if files]
     etalons = tuple(plan.inventory.etalons[name][0].sha256 for name in names)
     today, answers = clock.today(), last.answers if last else None
@@ -72,10 +96,14 @@ def call(predictor: Predictor, plan: Plan, copies: Copies, names: list[str]) -> 
     day = now.date()
     if before := plan.inventory.called:  # another worker's clock may be ahead
         now = max(now, before.modified + dt.timedelta(microseconds=1))
-    answers = Input(name=f"called-{day}.csv", sha256=sha256(content), date=day, modified=now, first_seen=now)
+    answers = Input(name=_name(day), sha256=sha256(content), date=day, modified=now, first_seen=now)
     copies.store.create(answers.path, content)
     return answers
 
 
+def _name(day: dt.date) -> str:
+    return f"called-{day}.csv"
+
+
 def _is_done(last: Call | None) -> bool:
-    return last is not None and last.day == clock.today() and not last.failure
+    return last is not None and last.day == clock.today() and not (last.failure or last.fell_short)

@@ -67,7 +67,14 @@ def deliver(
     failures = {(each.model, failure.id): failure for each in found.standings for failure in each.failures}
     lengths = {model: len(links) for model, links in found.links.items()}
     with suppress(StoreError, PermissionError):  # the next night then counts tonight's news as its own
-        remember(store, LastNight(at=clock.now(), links=lengths, failures=tuple(failures), crashes=crashes))
+        tonight = LastNight(
+            at=clock.now(),
+            links=lengths,
+            failures=tuple(failures),
+            crashes=crashes,
+            strangers=found.strangers,
+        )
+        remember(store, tonight)
     added = (link for model, links in found.links.items() for link in links[found.history[model] :])
     known = set(found.last_night.failures)
     return Night(

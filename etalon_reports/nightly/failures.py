@@ -7,6 +7,7 @@ from etalon_reports.archive.manifest import SAMPLES, Input
 from etalon_reports.archive.standing import Failure
 from etalon_reports.evaluation.assessment import Message
 from etalon_reports.nightly.cache import Attempt, ModelCache
+from etalon_reports.nightly.calls import no_longer_called
 from etalon_reports.nightly.inventory import pattern
 from etalon_reports.nightly.plan import Job, Plan
 from etalon_reports.storage import fingerprint
@@ -22,9 +23,10 @@ def failures(plan: Plan, cache: ModelCache) -> dict[str, list[Failure]]:
     found = {name: [_about(message) for message in _misplaced(plan)] for name in ["", *plan.series]}
     for name, message in plan.obstacles.items():
         found[name].append(_about(message))
-    if cache.call and cache.call.failure:
-        for name in (name for name, files in plan.inventory.etalons.items() if files):
-            found[name].append(_about(cache.call.failure))
+    latest = latest_predictions(plan, cache)
+    for name in (name for name, files in plan.inventory.etalons.items() if files):
+        if failure := (cache.call and cache.call.failure) or no_longer_called(plan, cache, latest.get(name)):
+            found[name].append(_about(failure))
     by_file: dict[object, Tries] = defaultdict(list)
     for job in {job.slot: job for job in reversed(list(plan.jobs()))}.values():
         if not (attempt := cache.tried.get(job.slot)):
@@ -37,7 +39,6 @@ def failures(plan: Plan, cache: ModelCache) -> dict[str, list[Failure]]:
                 )
         else:
             by_file[job.predictions.arrival].append((job, attempt))
-    latest = latest_predictions(plan, cache)
     for tries in sorted(by_file.values(), key=lambda tries: tries[0][0].predictions.order, reverse=True):
         file = tries[0][0].predictions
         for job, attempt, clearing in _at_fault(plan, tries):

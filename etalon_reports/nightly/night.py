@@ -66,15 +66,14 @@ def _work(store: Store) -> dict[str, int]:
     clear_abandoned()
     with suppress(StoreError):  # the recipients are told that the store cannot be written
         store.check_writable()
-    work, models = {}, folders.models(store)
-    calls.warn_of_strangers(store, models)
-    for model in models:
+    work = {}
+    for model in folders.models(store):
         try:
             config, cache = Config(store, model), recall(store, ModelCache, model)
             listing = folders.list_model(store, config)
             same = cache.fingerprint == _fingerprint(listing, config)
             to_retry = any(attempt.unforeseen for attempt in cache.tried.values())
-            if calls.is_due(store, model, cache.call):
+            if calls.is_due(store, model, cache):
                 work[model] = len(listing.files)
             elif to_retry or not (same and ends_at(store, model, cache.links, cache.head)):
                 stamps = {path: seen.stamp for path, seen in cache.files.items()}
@@ -130,7 +129,8 @@ def _work_through(
         links=len(chain.links),
         head=chain.head,
         began_at_link=cache.began_at_link,
-        call=call,
+        call=calls.once_scored(call, plan),
+        is_named=calls.is_named(store, config.model),
         files=inventory.files,
         tried={job.slot: tried[job.slot] for job in plan.jobs() if job.slot in tried},
         latest=latest_predictions(plan, cache),

@@ -10,7 +10,7 @@ from etalon_reports.archive.manifest import Manifest
 from etalon_reports.archive.standing import Standing, tally, worst_first
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.assessment import Message
-from etalon_reports.nightly import folders
+from etalon_reports.nightly import calls, folders
 from etalon_reports.nightly.cache import LastNight, recall
 from etalon_reports.nightly.config import STORE_FILE
 from etalon_reports.nightly.headings import misspelt
@@ -27,6 +27,7 @@ class Survey:
     links: dict[str, list[Manifest]]  # by model
     history: dict[str, int]  # by model, how many links are from before the last night's end
     last_night: LastNight
+    strangers: tuple[str, ...]
 
     def account(self) -> str:
         return render_template(
@@ -64,8 +65,10 @@ def survey(
     `fault` fails every model.
     """
     last, present = recall(store, LastNight), folders.models(store)
+    # Only a night is sure to have the operator's file.
+    strangers = last.strangers if crashes is None else calls.strangers(store, present)
     crashes = last.crashes if crashes is None else crashes
-    names = sorted({*present, *archived_models(store), *crashes})
+    names = sorted({*present, *archived_models(store), *crashes, *strangers})
     if not names:
         raise InputError(f"The store {store.where()} has no model. Add a folder for each under models/.")
     models = {
@@ -73,6 +76,8 @@ def survey(
     }
     for name, cause in () if fault else crashes.items():
         models[name].faults.append(Message.of("crashed", cause=cause))
+    for name in set(strangers) - set(present):
+        models[name].faults.append(Message.of("no_such_model", model=name))
     for model in map(models.__getitem__, present):
         model.faults += [fault] if fault else []
         for path, file in model.plan.config.files.items():
@@ -90,6 +95,7 @@ def survey(
         links={name: list(model.plan.links) for name, model in models.items()},
         history=history,
         last_night=last,
+        strangers=strangers,
     )
 
 

@@ -136,7 +136,7 @@ def test_a_batch_that_stalls_is_missing(json_server, caplog):
     server = json_server(lambda body: time.sleep(2) if TEXTS[0] in body["inputs"] else answer(body))
     report = evaluate(ETALON, predict=server.url, batch_size=4, timeout=0.3)
     assert (report.data.missing_predictions, report.incomplete) == (4, True)
-    assert "silent for 0.3 seconds" in caplog.text
+    assert "more than 0.3 seconds" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -192,6 +192,7 @@ def test_a_requests_own_id_changes_no_byte():
         ("--predict os:getcwd --baseline report/predictions.csv", "would overwrite"),
         ("--predict os:getcwd --match row", "matched by text"),
         ("--predict http://127.0.0.1:1 --token-variable ABSENT", "holds no token"),
+        ("--predict os:getcwd --token-variable HOME", "does nothing unless the model is a URL"),
         ("etalon.csv --timeout 5", "does nothing without --predict"),
     ],
 )

@@ -48,3 +48,10 @@ def test_a_url_of_no_known_kind_and_a_missing_package(scene, monkeypatch):
     assert ("cannot use URL 1" in account, "s3cret" in account) == (True, False)
     monkeypatch.setitem(sys.modules, "apprise", None)
     assert "its chat extra" in scene.run().account()
+
+
+def test_news_of_traffic_links_to_the_shares(scene, hooks):
+    scene.night(C)
+    scene.write("models/shop/traffic/week.csv", "PREDICTED\n" + "Price\n" * 700 + "Staff\n" * 300)
+    (record,) = scene.run().records
+    assert f"{record.folder}/report.pdf" in hooks[0].bodies[-1]["message"].rpartition("week.csv: ")[2]

@@ -1,4 +1,5 @@
 import logging
+import shutil
 import sys
 
 import pytest
@@ -134,8 +135,8 @@ def test_verify_calls_the_model_now(scene, server):
 
 def test_a_function_beside_the_file_and_each_categorys_history(scene, predictors, command):
     predictors.with_name("always_price.py").write_text("def classify(texts): return ['Price'] * len(texts)")
-    predictors.write_text('[shop]\npredict = "always_price:classify"\n[shopp]\npredict = "x:y"')
-    assert "names the model shopp" in command("run", scene.location).output
+    predictors.write_text('[shop]\npredict = "always_price:classify"')
+    command("run", scene.location)
     rows = history(scene.location, categories=True)[["category", "total", "recall"]].to_numpy().tolist()
     assert rows == [["Delivery", 60, 0], ["Price", 60, 1], ["Quality", 40, 0], ["Staff", 40, 0]]
     assert "30.0%" in command("history", scene.location, "--categories").output
@@ -167,6 +168,63 @@ def test_newer_predictions_clear_a_model_that_is_no_longer_called(scene, server,
     predictors.write_text("")
     assert status(scene.run()) == "failed"
     assert status(scene.night(table(answers(B)))) == "OK"
+
+
+@pytest.mark.parametrize("loses_state", [False, True])
+def test_a_model_that_is_no_longer_called_is_not_ok(loses_state, scene, server, predictors):
+    scene.etalon("app.csv", topic="app")
+    scene.run()
+    predictors.write_text("")
+    if loses_state:
+        shutil.rmtree(scene.path("state/models"))
+    for _ in range(2):
+        assert statuses(scene.run()) == {"shop/app": "failed", "shop/main": "failed"}
+    assert "no longer called" in body(scene.outbox()[-1])
+    assert statuses(scene.night(B)) == {"shop/app": "failed", "shop/main": "OK"}
+    predictors.write_text(f'[shop]\npredict = "{server.url}"')
+    assert statuses(scene.run()) == {"shop/app": "OK", "shop/main": "OK"}
+
+
+def test_todays_answers_serve_a_run_that_lacks_the_file(scene, server, monkeypatch):
+    nightly.run(scene.store)
+    monkeypatch.delenv("ETALON_REPORTS_PREDICTORS")
+    assert [status(scene.run()) for _ in range(2)] == ["OK", "failed"]
+
+
+@pytest.mark.parametrize(("name", "shown"), [("shopp", "shopp"), ("../shop", "_._shop")])
+def test_a_model_that_the_store_lacks_is_failed(name, shown, scene, server, predictors, monkeypatch, command):
+    right = predictors.read_text()
+    predictors.write_text(f'{right}\n["{name}"]\npredict = "x:y"')
+    assert statuses(scene.run()) == {shown: "failed", "shop/main": "OK"}
+    assert f"names the model {shown}" in body(scene.outbox()[-1])
+    with monkeypatch.context() as by_hand:
+        by_hand.delenv("ETALON_REPORTS_PREDICTORS")
+        assert f"names the model {shown}" in command("status", scene.location).output
+    predictors.write_text(right)
+    assert status(scene.run()) == "OK"
+
+
+@pytest.mark.parametrize(
+    ("answer", "first"),
+    [
+        (model(B, fails=lambda text: " 15 " in text), "incomplete"),
+        (lambda body: [""] * len(body["inputs"]), "incomplete"),
+        (lambda body: ["Unheard of"] * len(body["inputs"]), "failed"),
+    ],
+)
+def test_a_call_that_fell_short_is_made_again_on_the_same_day(answer, first, scene, server):
+    server.answer = answer
+    assert status(nightly.run(scene.store)) == first
+    server.answer, server.bodies = model(B), []
+    assert [status(nightly.run(scene.store)) for _ in range(2)] == ["OK", "OK"]
+    assert len(sent(server)) == 200
+
+
+@pytest.mark.parametrize("settings", ["", "multi_topic = true", "fallback = 'price'"])
+def test_a_file_that_gives_no_category_is_incomplete(settings, scene):
+    scene.settings(settings)
+    night = scene.night(table((text, "") for text, _ in verbatims()))
+    assert (status(night), "gives no verbatim a category" in night.account()) == ("incomplete", True)
 
 
 def test_the_file_may_not_lie_in_the_store(scene, server, predictors, monkeypatch):
