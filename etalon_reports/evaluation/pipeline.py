@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import get_args
 
 import numpy as np
+import pyarrow as pa
 
 from etalon_reports.arrays import Flags, Ints, marked
 from etalon_reports.errors import InputError
@@ -24,6 +25,7 @@ from etalon_reports.evaluation.slices import slice_figures, slice_members
 from etalon_reports.evaluation.tuning import tuning
 from etalon_reports.inputs.categories import Categories
 from etalon_reports.inputs.coverage import check_coverage
+from etalon_reports.inputs.names import fold
 from etalon_reports.scoring.confusion import mixups
 from etalon_reports.scoring.intervals import weighted_f1_interval
 from etalon_reports.scoring.pairs import Pairs
@@ -46,9 +48,7 @@ class Scored:
 
     @cached_property
     def groups(self) -> Grouping | None:
-        return grouping(
-            self.sheet.names, self.sheet.pairs, self.inputs.main_topics, self.inputs.etalon.verbatims
-        )
+        return grouping(self.sheet.names, self.sheet.pairs, self.inputs.main_topics, _texts(self.inputs))
 
 
 def score(inputs: Inputs, least_coverage: float) -> Scored:
@@ -67,9 +67,19 @@ def score(inputs: Inputs, least_coverage: float) -> Scored:
         keyed_by=BY_TEXT if etalon.known_by == "text" else inputs.files["etalon"].sha256,
         pairs=answers.pairs.within(scored),
         answered=predictions.answered,
-        slices=slice_members(labelled, scored),
+        slices=slice_members(etalon, scored, _texts(inputs)),
     )
     return Scored(inputs, categories, actual, answers, sheet)
+
+
+def _texts(inputs: Inputs) -> list[pa.ChunkedArray]:
+    """The verbatims, which no name in a report may quote."""
+    own, training = inputs.predictions.texts, inputs.training
+    return [
+        cells
+        for cells in (own.cells if own else None, training.texts if training else None)
+        if cells is not None
+    ]
 
 
 def measure(scored: Scored, date: dt.date | None = None) -> tuple[Result, Examples]:
@@ -78,6 +88,11 @@ def measure(scored: Scored, date: dt.date | None = None) -> tuple[Result, Exampl
     names, pairs = scored.sheet.names, scored.sheet.pairs
     confused, groups = mixups(pairs), scored.groups
     main_topics = [groups.names[at] for at in groups.of_category] if groups else ()
+    for name in settings.own_thresholds:
+        if fold(name) in set(map(fold, main_topics)) - set(map(fold, names)):
+            raise InputError(
+                f'[categories."{name}"] is a main topic, which has no scores. Give its categories the threshold.'
+            )
     result = Result(
         format=FORMAT,
         version=__version__,
@@ -101,7 +116,7 @@ def measure(scored: Scored, date: dt.date | None = None) -> tuple[Result, Exampl
         health=health(etalon, inputs.training, pairs, answers.pairs, categories) if inputs.training else None,
         series=None,
         groups=group_figures(groups, pairs, settings) if groups else None,
-        handoff=handoff(answers, pairs, names, settings),
+        handoff=handoff(answers, pairs, names, categories.fallback, settings),
         corrections=corrections(scored),
     )
     return result, Examples.of(scored)
