@@ -11,12 +11,15 @@ from etalon_reports.calling.replies import is_void
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.loading import Loaded
 from etalon_reports.inputs.forms import records
+from etalon_reports.inputs.headings import is_usual
 from etalon_reports.inputs.shape import Shape, find_shape
-from etalon_reports.inputs.table import ITEM, OWN_SCORE, Table
+from etalon_reports.inputs.table import ITEM, Table
 
 
 def as_csv(answers: dict[str, Any], loaded: Loaded) -> tuple[bytes, set[str]]:
     """The file, and its texts. A record that holds no answer is left out, so that it counts as missing."""
+    if not loaded.settings.predicted_column:
+        answers = {text: answer for text, answer in answers.items() if not _lists_no_label(answer)}
     # "No category" fits any shape, so it has no say in which one the others have.
     telling = {text: answer for text, answer in answers.items() if not _is_blank(answer)}
     if not telling:
@@ -50,6 +53,17 @@ def as_csv(answers: dict[str, Any], loaded: Loaded) -> tuple[bytes, set[str]]:
     return _written([table.columns[at] for at in kept], answered), set(answered)
 
 
+def _lists_no_label(answer: Any) -> bool:
+    """Laid flat, any list of records fills the column of answers, whatever they say."""
+    if not (isinstance(answer, list | tuple) and answer and all(isinstance(item, dict) for item in answer)):
+        return False
+    keys = {str(key) for item in answer for key, value in item.items() if not is_void(value)}
+    # Comprehend calls its label Name.
+    return not any(
+        key.lower() == "name" or is_usual(key, "category") or is_usual(key, "predicted") for key in keys
+    )
+
+
 def _is_blank(answer: Any) -> bool:
     return isinstance(answer, str | list | tuple | set) and not answer
 
@@ -62,11 +76,7 @@ def _without_nulls(value: Any) -> Any:
 
 
 def _holds_answer(fields: dict[str, Any], columns: list[str], shape: Shape) -> bool:
-    for label in (columns[at] for at in shape.labels if columns[at] in fields):
-        # A list of records holds an answer only if they have labels.
-        if f"{label}{OWN_SCORE}" in fields or not str(fields[label]).startswith("{"):
-            return True
-    if any(columns[at] in fields for at in (*shape.known, *shape.extra)):
+    if any(columns[at] in fields for at in (*shape.labels, *shape.known, *shape.extra)):
         return True
     # Scores for nothing but categories that the etalon lacks are an answer. A status code is not.
     return bool(shape.unsure and fields) and all(map(_is_fraction, fields.values()))

@@ -78,6 +78,9 @@ def _is_failure(answer: Any) -> bool:
 def _tells_of_error(answer: Any) -> bool:
     if not isinstance(answer, dict):
         return isinstance(answer, BaseException)
+    # A network that has overflowed still names its first label.
+    if isinstance(answer.get("score"), float | np.floating) and math.isnan(answer["score"]):
+        return True
     errors = (value for key, value in answer.items() if key in _ERROR_KEYS)
     # A number under "error" is the score of a category with that name.
     return any(isinstance(error, _NO_SCORE) and error for error in errors)

@@ -41,6 +41,7 @@ def with_odd(shape, odd):
         {"error": 503},
         {"detail": "upstream timeout", "code": 504},
         {"label": None, "score": 0.0},
+        {"label": "Food", "score": float("nan")},
         TimeoutError(),
     ],
     ids=repr,

@@ -209,6 +209,7 @@ def test_a_model_that_the_store_lacks_is_failed(name, shown, scene, server, pred
     [
         (model(B, fails=lambda text: " 15 " in text), "incomplete"),
         (lambda body: [""] * len(body["inputs"]), "incomplete"),
+        (lambda body: [{text: 0.9} for text in body["inputs"]], "incomplete"),
         (lambda body: ["Unheard of"] * len(body["inputs"]), "failed"),
     ],
 )
@@ -218,6 +219,7 @@ def test_a_call_that_fell_short_is_made_again_on_the_same_day(answer, first, sce
     server.answer, server.bodies = model(B), []
     assert [status(nightly.run(scene.store)) for _ in range(2)] == ["OK", "OK"]
     assert len(sent(server)) == 200
+    assert not any(SECRET in body(mail) for mail in scene.outbox())
 
 
 @pytest.mark.parametrize("settings", ["", "multi_topic = true", "fallback = 'price'"])
