@@ -70,7 +70,7 @@ def test_passing_faults_are_retried_and_a_dead_task_is_never_ok(airflow, store, 
         ("failed", 3),
     )
     lines = [line.split()[:2] for line in night.xcom["deliver", "account"].splitlines()]
-    assert ["failed", "dead"] in lines
+    assert ["failed", "dead/main"] in lines
     assert ["OK", "unlucky/main"] in lines
     assert airflow.run().state == "success"
 
