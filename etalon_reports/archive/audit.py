@@ -1,70 +1,50 @@
 """Check every byte of the archive against the chains, trusting nothing else."""
 
 import logging
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 
 from pydantic import ValidationError
 
 from etalon_reports.archive import chain
 from etalon_reports.archive.copies import Copies
-from etalon_reports.archive.erase import count_files
-from etalon_reports.archive.manifest import ERASABLE, INPUTS, MODELS, Manifest, Record
-from etalon_reports.archive.rescore import differences, inconsistencies
+from etalon_reports.archive.findings import Audit, expected_hashes
+from etalon_reports.archive.manifest import (
+    ERASABLE,
+    INPUTS,
+    MODELS,
+    PDF,
+    RESULT,
+    SHEET,
+    Input,
+    Manifest,
+    Record,
+)
+from etalon_reports.archive.rescore import differences, inconsistencies, miscounts
 from etalon_reports.archive.scorer import Scorer
-from etalon_reports.archive.standing import decided, pinned
+from etalon_reports.archive.series import own_inputs
+from etalon_reports.archive.substitutes import Kept, kept_files, pin_path, read_result, substitute_path
 from etalon_reports.errors import InputError
-from etalon_reports.evaluation.result import RULES
-from etalon_reports.report.numbers import plural
-from etalon_reports.report.templating import word
-from etalon_reports.storage import Store, sha256
+from etalon_reports.storage import Store
 
 log = logging.getLogger(__name__)
 
 
-@dataclass
-class Audit:
-    damage: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    heads: dict[str, str] = field(default_factory=dict)
-    records: int = 0
-    rescored: int | None = None
-
-    def account(self) -> str:
-        lines = [f"{model}: newest manifest {head}" for model, head in self.heads.items()]
-        lines += self.notes
-        lines += [f"Damage: {finding}" for finding in dict.fromkeys(self.damage)]
-        checked = f"{plural(self.records, 'record')} of {plural(len(self.heads), 'model')} checked"
-        rescored = "" if self.rescored is None else f", {self.rescored:,} scored again"
-        verdict = "The archive is damaged" if self.damage else "The archive is intact"
-        return "\n".join([*lines, f"{verdict}: {checked}{rescored}."])
-
-
 def audit(store: Store, *, rescore: bool = False, expect: Sequence[str] = ()) -> Audit:
-    expected = [digest.strip().lower() for digest in expect]
-    for digest in expected:
-        if not re.fullmatch("[0-9a-f]{12,64}", digest):
-            raise InputError(f"--expect {digest}: give a manifest's hash, as at the foot of a mail.")
+    expected = expected_hashes(expect)
     auditor = _Auditor(store, Audit(rescored=0 if rescore else None))
     summaries = (entry.name for entry in store.list(chain.SUMMARIES))
     summarised = (name.removesuffix(".json") for name in summaries if name.endswith(".json"))
     for model in sorted({*chain.archived_models(store), *summarised}):
         log.info("Auditing %s", model)
         auditor.check_model(model)
-    for digest in expected:
-        if not any(known.startswith(digest) for known in auditor.link_hashes):
-            auditor.found.damage.append(
-                f"no manifest has the hash {digest}: a chain was rewritten or cut short."
-            )
+    auditor.found.expect(expected)
     return auditor.found
 
 
 class _Auditor:
     def __init__(self, store: Store, found: Audit) -> None:
         self.store, self.found = store, found
-        self.link_hashes: set[str] = set()
         self._hashes: dict[str, str | None] = {}  # by path; None for a missing file
 
     def check_model(self, model: str) -> None:
@@ -72,7 +52,7 @@ class _Auditor:
         summary = chain.read_summary(self.store, model)
         folders = [entry for entry in self.store.list(f"{MODELS}/{model}/records") if entry.is_folder]
         pending = {entry.name for entry in self.store.list(f"{MODELS}/{model}/pending")}
-        links = list(self._sound_links(model))
+        links = self.found.follow(model, chain.read_links(self.store, model))
         if summary and summary.links != [link for link, _ in links[: len(summary.links)]]:
             self.found.damage.append(f"the chain of {model} differs from {chain.SUMMARIES}/{model}.json.")
         linked = {link.folder for link, _ in links if link.kind == "record"}
@@ -82,53 +62,23 @@ class _Auditor:
                 self.found.damage.append(f"{folder.path} is a record that the chain does not hold.")
         self._check_links(model, links)
 
-    def _sound_links(self, model: str) -> Iterator[tuple[Manifest, str]]:
-        previous = None
-        for number, content in enumerate(chain.read_links(self.store, model), start=1):
-            path, link = chain.link_path(model, number), chain.decode(content)
-            digest = sha256(content) if content else None
-            if link is None or digest is None:
-                self.found.damage.append(f"{path} {'is missing' if content is None else 'cannot be read'}.")
-            else:
-                if (link.model, link.number) != (model, number):
-                    self.found.damage.append(f"{path} is out of place: it is {link.model}'s {link.number}.")
-                elif link.previous != previous:
-                    self.found.damage.append(f"{path} does not follow from the link before it.")
-                self.link_hashes.add(digest)
-                self.found.heads[model] = digest
-                yield link, digest
-            previous = digest
-
     def _check_links(self, model: str, links: list[tuple[Manifest, str]]) -> None:
         files = [_files(link, digest) for link, digest in links]
         unread = list({path for wanted in files for path in wanted} - self._hashes.keys())
         with ThreadPoolExecutor(8) as pool:
             self._hashes |= zip(unread, pool.map(self._hash, unread), strict=True)
-        erased_at = {path: link.number for link, _ in links if link.kind == "erasure" for path in link.files}
-        records = {link.number: link for link, _ in links if link.kind == "record"}
-        by_folder = {record.folder: record for record in records.values()}
-        rules = [record.rules for record in records.values()]
-        if rules != sorted(rules):
-            self.found.damage.append(f"a record of {model} claims older rules than one before it.")
+        every = [link for link, _ in links]
+        gaps, kept = _Gaps(every), kept_files(every)
+        records = {link.number: link for link in every if link.kind == "record"}
         with Copies(self.store) as copies, Scorer(copies) as scorer:
-            for (link, _), wanted in zip(links, files, strict=True):
-                wrong = [path for path, digest in wanted.items() if self._hashes[path] != digest]
-                for path in wrong:
+            for link, wanted in zip(every, files, strict=True):
+                for path in (path for path, digest in wanted.items() if self._hashes[path] != digest):
                     if self._hashes[path] is not None:
                         self.found.damage.append(f"{path} was changed.")
-                    elif not (_is_erasable(path) and erased_at.get(path, 0) > link.number):
+                    elif not gaps.is_meant(path, link):
                         self.found.damage.append(f"{path} is missing.")
-                if link.kind == "erasure":
-                    what = f"{count_files(link.files)} of records dated before {link.before}"
-                    self.found.notes.append(f"{model}: {what} were erased on {link.recorded_at.date()}.")
-                elif (link.kind == "acceptance" or link.kind == "void") and link.folder in by_folder:
-                    self.found.notes.append(f"{link.folder}: {word(decided(link, by_folder[link.folder]))}")
-                elif link.kind == "approval" and link.baseline:
-                    self.found.notes.append(f"{model}/{link.etalon}: {word(pinned(link))}")
-                elif link.kind == "record":
-                    self.found.records += 1
-                    lost = [path for path in wrong if not path.endswith(ERASABLE)]
-                    self._rescore(scorer, link, records.get(link.baseline or 0), lost)
+                if link.kind == "record" and self.found.rescored is not None:
+                    self._rescore(scorer, link, records.get(link.baseline or 0), kept, gaps)
 
     def _hash(self, path: str) -> str | None:
         try:
@@ -136,31 +86,64 @@ class _Auditor:
         except (FileNotFoundError, IsADirectoryError, InputError):
             return None
 
-    def _rescore(self, scorer: Scorer, record: Record, baseline: Record | None, lost: list[str]) -> None:
-        if self.found.rescored is None:
+    def _is_whole(self, file: Kept | Input | None) -> bool:
+        return file is not None and self._hashes.get(file.path) == file.sha256
+
+    def _rescore(
+        self, scorer: Scorer, record: Record, baseline: Record | None, kept: dict[str, Kept], gaps: "_Gaps"
+    ) -> None:
+        found, folder = self.found, record.folder
+        has_inputs = all(map(self._is_whole, own_inputs(record.inputs).values()))
+        has_sheet = self._is_whole(kept.get(f"{folder}/{SHEET}"))
+        if not (self._is_whole(kept.get(f"{folder}/{RESULT}")) and (has_inputs or has_sheet)):
+            found.notes.append(f"{folder} is not scored again: its files are erased or damaged.")
             return
-        if lost:
-            self.found.notes.append(f"{record.folder} is not scored again: its files are erased or damaged.")
-            return
-        log.info("Scoring %s again", record.folder)
-        self.found.rescored += 1
-        # What the rules of the day gave, today's need not. A record must agree with itself all the same.
-        findings, since = self.found.damage, ""
-        if record.rules != RULES:
-            findings, since = self.found.notes, " The scoring rules have changed since it was made."
+        log.info("Scoring %s again", folder)
+        found.rescored = (found.rescored or 0) + has_inputs
+        found.recounted += not has_inputs
+        from_pinned_sheet = (
+            record.baseline is None and "baseline" not in record.inputs and gaps.has_pinned_sheet
+        )
+        compare = all(map(self._is_whole, record.inputs.values())) and not from_pinned_sheet
         try:
-            if names := inconsistencies(self.store, record):
-                self.found.damage.append(f"{record.folder}: its counts do not give the recorded {names}.")
-            elif names := differences(scorer, record, baseline):
-                findings.append(f"{record.folder}: its inputs do not give the recorded {names}.{since}")
+            result, sheet = read_result(self.store, record), scorer.sheet(record) if has_sheet else None
+            if names := inconsistencies(record, result):
+                found.damage.append(f"{folder}: its counts do not give the recorded {names}.")
+            elif sheet and (names := miscounts(result, sheet.pairs, sheet.names)):
+                found.miscounted(record, names)
+            elif has_inputs and (names := differences(scorer, record, baseline, compare=compare)):
+                found.under_its_rules(record, f"{folder}: its inputs do not give the recorded {names}.")
         except InputError as error:
-            findings.append(f"{record.folder} cannot be scored again: {error}{since}")
+            found.under_its_rules(record, f"{folder} cannot be scored again: {error}")
         except ValidationError:
-            self.found.damage.append(
-                f"{record.folder} cannot be scored again: its result.json cannot be read."
-            )
+            found.damage.append(f"{folder} cannot be scored again: its result.json cannot be read.")
         except chain.DamageError:
-            self.found.notes.append(f"{record.folder} is not compared again: its baseline is damaged.")
+            found.notes.append(f"{folder} is not compared again: its baseline is damaged.")
+
+
+class _Gaps:
+    """Which files a chain's erasures account for."""
+
+    def __init__(self, links: list[Manifest]) -> None:
+        erasures = [link for link in links if link.kind == "erasure"]
+        self._erased_at = {path: link.number for link in erasures for path in link.files}
+        self._barred = {path for link in erasures if link.verbatims for path in link.files}
+        self._replaced = {path for link in erasures for path in link.substitutes}
+        self.has_pinned_sheet = any(pin_path(link.model, link.number) in self._replaced for link in links)
+
+    def is_meant(self, path: str, link: Manifest) -> bool:
+        """Whether a file that `link` names is absent on purpose."""
+        erased = self._erased_at.get(path, 0) > link.number
+        if path.startswith(f"{INPUTS}/"):
+            return erased or path in self._barred or self._was_withheld(link)
+        if path.endswith(PDF):
+            return path in self._barred
+        return erased and (path.endswith(ERASABLE) or path in self._replaced or link.kind == "erasure")
+
+    def _was_withheld(self, link: Manifest) -> bool:
+        if link.kind != "record" or link.keeps_texts:
+            return False
+        return any(file.path in self._barred for file in link.inputs.values())
 
 
 def _files(link: Manifest, digest: str) -> dict[str, str]:
@@ -169,8 +152,6 @@ def _files(link: Manifest, digest: str) -> dict[str, str]:
         outputs = {**link.outputs, "manifest.json": digest}
         inputs = {file.path: file.sha256 for file in link.inputs.values()}
         return inputs | {f"{link.folder}/{name}": sha for name, sha in outputs.items()}
+    if link.kind == "erasure":
+        return {substitute_path(link.model, sha): sha for sha in link.substitutes.values()}
     return {link.baseline.path: link.baseline.sha256} if link.kind == "approval" and link.baseline else {}
-
-
-def _is_erasable(path: str) -> bool:
-    return path.startswith(f"{INPUTS}/") or path.endswith(ERASABLE)

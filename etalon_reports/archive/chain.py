@@ -57,6 +57,12 @@ class Chain:
         """Each series' latest."""
         return {link.etalon: link for link in self.links if link.kind == "approval"}
 
+    @property
+    def barred(self) -> set[str]:
+        """The paths that were erased for holding a verbatim. No night may write them again."""
+        erasures = (link for link in self.links if link.kind == "erasure" and link.verbatims)
+        return {path for erasure in erasures for path in erasure.files}
+
     def next_link(self) -> dict[str, Any]:
         """The fields that place a link at the end of the chain."""
         return {

@@ -23,6 +23,7 @@ class Copies(ExitStack):
         self.store = store
         self._sizes: dict[str, int] = {}  # by hash, the least recently used first
         self.originals: dict[str, str] = {}  # by hash, where the users' own file lies
+        self.withheld: set[str] = set()  # the hashes that `archive` passes over
 
     def take(self, path: str) -> str:
         """Copy a file of the store, and return its hash."""
@@ -47,7 +48,7 @@ class Copies(ExitStack):
         return self._local(file.sha256)
 
     def archive(self, file: Input) -> None:
-        if not self._is_archived(file):
+        if file.sha256 not in self.withheld and not self._is_archived(file):
             self.store.create(file.path, self.fetch(file))
 
     def make_room(self) -> None:

@@ -1,11 +1,14 @@
-"""Delete the archived files that hold verbatims, and record that in the chains."""
+"""Delete the older records' files that hold verbatims, and record that in the chains."""
 
 import datetime as dt
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from etalon_reports.archive.chain import Chain, archived_models
-from etalon_reports.archive.manifest import ERASABLE, INPUTS, MODELS, Erasure
+from etalon_reports.archive.findings import count_files
+from etalon_reports.archive.manifest import ERASABLE, INPUTS, MODELS, Erasure, Manifest
+from etalon_reports.archive.rescue import inputs_of, rescue_sheets
+from etalon_reports.archive.series import own_inputs
+from etalon_reports.report.names import printable
 from etalon_reports.report.numbers import plural
 from etalon_reports.storage import Store
 
@@ -17,36 +20,29 @@ class Plan:
     before: dt.date
     by_chain: dict[Chain, list[str]]  # what each chain must record
     files: list[str]  # what is there to delete, the leftovers of killed runs included
-    kept: int  # inputs of older records that newer ones, or an approved baseline, still use
+    kept: dict[str, str]  # by path, why an input of older records stays
 
     def account(self) -> str:
-        kept = f" Still in use, and kept: {plural(self.kept, 'input')}." if self.kept else ""
-        return f"{count_files(self.files)} (HTML and workbooks) of records dated before {self.before}.{kept}"
-
-
-def count_files(paths: Sequence[str]) -> str:
-    inputs = sum(path.startswith(f"{INPUTS}/") for path in paths)
-    return f"{plural(inputs, 'input')} and {plural(len(paths) - inputs, 'report')}"
+        kept = f" Still in use, and kept: {plural(len(self.kept), 'input')}." if self.kept else ""
+        erased = f"{count_files(self.files)} (HTML and workbooks) of records dated before {self.before}."
+        return "\n".join([erased + kept, *(f"  {path}: {printable(why)}" for path, why in self.kept.items())])
 
 
 def plan_erasure(store: Store, before: dt.date) -> Plan:
     chains = [Chain(store, model) for model in archived_models(store)]
     # Models share inputs, so what is in use has to be known for all before any is deleted.
-    in_use = {path for chain in chains for path in _in_use(chain, before, len(chain.links))}
-    older = {chain: _older(chain, before) for chain in chains}
-    doomed = {path for paths in older.values() for path in paths}
-    inputs = [entry for entry in store.list(INPUTS) if not entry.is_folder]
-    files = [
-        e.path for e in inputs if e.path not in in_use and (e.path in doomed or e.modified.date() < before)
-    ]
+    in_use = {path: why for chain in chains for path, why in _in_use(chain, before, len(chain.links)).items()}
+    doomed = {path for chain in chains for path in _older(chain, before)}
+    named = {file.path for chain in chains for link in chain.links for file in inputs_of(link)}
+    inputs = {entry.path: entry for entry in store.list(INPUTS) if not entry.is_folder}
+    doomed |= {path for path, entry in inputs.items() if path not in named and entry.modified.date() < before}
+    kept = {path: in_use[path] for path in inputs if path in doomed and path in in_use}
+    doomed -= in_use.keys()
+    files = [path for path in inputs if path in doomed]
     files += [entry.path for entry in store.list(_SET_ASIDE) if f"{INPUTS}/{entry.name}" not in in_use]
     files += [path for path in sorted(doomed) if path.endswith(ERASABLE) and store.exists(path)]
     files += [path for chain in chains for path in _leftovers(chain, before)]
-    by_chain = {
-        chain: sorted(path for path, untold in paths.items() if untold and path not in in_use)
-        for chain, paths in older.items()
-    }
-    return Plan(before, by_chain, files, len(doomed & in_use))
+    return Plan(before, {chain: sorted(_untold(chain) & doomed) for chain in chains}, files, kept)
 
 
 def erase(store: Store, before: dt.date) -> Plan:
@@ -55,7 +51,10 @@ def erase(store: Store, before: dt.date) -> Plan:
     plan = plan_erasure(store, before)
     planned_at = {chain.model: len(chain.links) for chain in plan.by_chain}
     for chain, files in plan.by_chain.items():
-        while files and not chain.append(Erasure(**chain.next_link(), before=before, files=tuple(files))):
+        sheets = rescue_sheets(chain, set(files))
+        while files and not chain.append(
+            Erasure(**chain.next_link(), before=before, files=tuple(files), substitutes=sheets)
+        ):
             pass
         chain.save_summary()
     for path in plan.files:
@@ -66,7 +65,7 @@ def erase(store: Store, before: dt.date) -> Plan:
             store.delete(path)
     # A night may have come to rely on an input meanwhile. From here on, it would archive that again.
     chains = (Chain(store, model) for model in archived_models(store))
-    in_use = {path for chain in chains for path in _in_use(chain, before, planned_at.get(chain.model, 0))}
+    in_use = {path for chain in chains for path in _needed(chain, before, planned_at.get(chain.model, 0))}
     for entry in store.list(_SET_ASIDE):
         if (path := f"{INPUTS}/{entry.name}") in in_use:
             store.move(entry.path, path)
@@ -74,23 +73,46 @@ def erase(store: Store, before: dt.date) -> Plan:
     return plan
 
 
-def _in_use(chain: Chain, before: dt.date, planned_at: int) -> set[str]:
+def _in_use(chain: Chain, before: dt.date, planned_at: int) -> dict[str, str]:
+    """By path, why the chain needs an input. A baseline's file is not needed, as its answer sheet serves."""
     newer = (r for r in chain.records if r.predictions.date >= before or r.number > planned_at)
-    approved = {approval.baseline.path for approval in chain.approvals.values() if approval.baseline}
-    return approved | {file.path for record in newer for file in record.inputs.values()}
+    pinned = {name: link.baseline for name, link in chain.approvals.items() if link.baseline}
+    return {
+        file.path: f"{file.name}, the pinned baseline of {chain.model}/{name}"
+        for name, file in pinned.items()
+    } | {
+        file.path: f"{file.name}, which {chain.model}'s record of {record.predictions.date} was scored from"
+        for record in newer
+        for file in own_inputs(record.inputs).values()
+    }
 
 
-def _older(chain: Chain, before: dt.date) -> dict[str, bool]:
-    """The older links' files that hold verbatims, each with whether its erasure is yet to be recorded."""
-    files: dict[str, bool] = {}
+def _needed(chain: Chain, before: dt.date, planned_at: int) -> set[str]:
+    """What is in use, and all that the links since the plan name: no erasure accounts for those."""
+    since = {file.path for link in chain.links[planned_at:] for file in inputs_of(link)}
+    return since | _in_use(chain, before, planned_at).keys()
+
+
+def _older(chain: Chain, before: dt.date) -> set[str]:
+    """The older links' files that hold verbatims."""
+    pinned = (link.baseline for link in chain.links if link.kind == "approval" and link.baseline)
+    older = (record for record in chain.records if record.predictions.date < before)
+    return {file.path for file in pinned if file.date < before}.union(*map(_quoting, older))
+
+
+def _untold(chain: Chain) -> set[str]:
+    """The chain's files that hold verbatims, and whose erasure it has not recorded."""
+    files: set[str] = set()
     for link in chain.links:
-        if link.kind == "erasure":
-            files |= dict.fromkeys(files.keys() & link.files, False)
-        elif link.kind == "approval" and link.baseline and link.baseline.date < before:
-            files[link.baseline.path] = True
-        elif link.kind == "record" and link.predictions.date < before:
-            files |= {file.path: True for file in link.inputs.values()}
-            files |= {f"{link.folder}/{name}": True for name in ERASABLE if name in link.outputs}
+        files.update(_quoting(link))
+        files.difference_update(link.files if link.kind == "erasure" else ())
+    return files
+
+
+def _quoting(link: Manifest) -> list[str]:
+    files = [file.path for file in inputs_of(link)]
+    if link.kind == "record":
+        files += [f"{link.folder}/{name}" for name in ERASABLE if name in link.outputs]
     return files
 
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from etalon_reports.archive.chain import Chain, archived_models
 from etalon_reports.archive.manifest import Acceptance, Decision, Manifest, Record, Void
-from etalon_reports.archive.records import read_result
 from etalon_reports.archive.series import Series, all_series
+from etalon_reports.archive.substitutes import read_result
 from etalon_reports.errors import InputError
 from etalon_reports.report.numbers import change, percent, thousands
 from etalon_reports.storage import Store
@@ -67,9 +67,9 @@ def rows(
     found = [entry for name in models for entry in entries(Chain(store, name).links, day)]
     found.sort(key=in_order)
     if not categories:
-        return list(map(_row, found))
+        return list(map(row_of, found))
     return [
-        _row(entry) | {"category": category.name} | {name: getattr(category, name) for name in _FIGURES}
+        row_of(entry) | {"category": category.name} | {name: getattr(category, name) for name in _FIGURES}
         for entry in found
         for category in read_result(store, entry.record).categories
     ]
@@ -99,7 +99,7 @@ def _in_force(series: Series, day: dt.date) -> list[Record]:
     return [r for r in series.recorded if r.predictions.arrival in newest and r.folder not in series.voids]
 
 
-def _row(entry: Entry) -> dict[str, Any]:
+def row_of(entry: Entry) -> dict[str, Any]:
     record = entry.record
     predictions, figures = record.predictions, record.figures
     values = (
@@ -131,11 +131,11 @@ def as_csv(table: list[dict[str, Any]], categories: bool = False) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(columns(categories))
-    writer.writerows([_as_text(value) for value in row.values()] for row in table)
+    writer.writerows([as_text(value) for value in row.values()] for row in table)
     return text.getvalue().removesuffix("\n")
 
 
-def _as_text(value: object) -> object:
+def as_text(value: object) -> object:
     """A spreadsheet would run a name that starts like a formula."""
     if isinstance(value, dict):
         value = f"{value['by']}, {value['at']}: {value['reason']}"

@@ -25,6 +25,8 @@ INDEX = "archive/index.html"
 # The outputs that quote verbatims.
 ERASABLE = ("report.html", "report.xlsx")
 SHEET = "answers.npz"
+RESULT = "result.json"
+PDF = "report.pdf"
 # The series, and the folder, of a model's freshly labelled samples.
 SAMPLES = "samples"
 TRAFFIC = "traffic"
@@ -150,6 +152,11 @@ class Record(Link):
         return not (self.on_demand or self.traffic)
 
     @property
+    def keeps_texts(self) -> bool:
+        """False if it was made from a file that holds an erased verbatim. Its inputs are then not archived."""
+        return not self.outputs.keys().isdisjoint(ERASABLE)
+
+    @property
     def predictions(self) -> Input:
         file = self.inputs["predictions"]
         if file.first_seen or max(file.date, file.modified.date()) <= self.recorded_at.date():
@@ -232,8 +239,12 @@ class Erasure(Link):
     """These files of earlier links were deleted on purpose."""
 
     kind: Literal["erasure"] = "erasure"
-    before: dt.date
+    before: dt.date | None = None  # None: the files held certain verbatims
     files: tuple[str, ...]
+    # Format 1 lacks the rest.
+    verbatims: int = 0  # how many were asked for
+    # By the path of a result or an answer sheet, the hash of the text-free file that stands in for it.
+    substitutes: dict[str, Sha256] = Field(default_factory=dict)
 
 
 Manifest = Annotated[Record | Approval | Acceptance | Void | Rename | Erasure, Field(discriminator="kind")]

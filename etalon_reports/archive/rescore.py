@@ -1,57 +1,76 @@
 """Does a record hold the figures that its counts, and its archived inputs, give?"""
 
 import math
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from etalon_reports.archive.manifest import Record
-from etalon_reports.archive.records import read_result
 from etalon_reports.archive.scorer import Scorer
+from etalon_reports.archive.series import own_inputs
+from etalon_reports.archive.substitutes import read_result
 from etalon_reports.evaluation.references import References
 from etalon_reports.evaluation.result import Result
-from etalon_reports.settings import make_settings
-from etalon_reports.storage import Store
+from etalon_reports.settings import Settings, make_settings
+
+if TYPE_CHECKING:
+    from etalon_reports.scoring.pairs import Pairs
 
 
-def inconsistencies(store: Store, record: Record) -> str:
+def inconsistencies(record: Record, result: Result) -> str:
     """The names of the figures that differ within the record. No change of rules can excuse those."""
     import numpy as np
 
     from etalon_reports.scoring.counts import Counts
 
-    result = read_result(store, record)
-    counts = Counts(*np.array([(c.tp, c.fp, c.fn) for c in result.categories]).T)
+    counts = Counts(*np.array([(c.tp, c.fp, c.fn) for c in result.categories] or [(0, 0, 0)]).T)
     right = {"n": result.n, "weighted_f1": counts.weighted_f1, "ratios": counts.f1.tolist()}
     in_manifest = {"n": record.figures.n, "weighted_f1": record.figures.weighted_f1}
     in_result = {"weighted_f1": result.summary.weighted_f1, "ratios": [c.f1 for c in result.categories]}
     return _differing(in_manifest, right) or _differing(in_result, right)
 
 
-def differences(scorer: Scorer, record: Record, baseline: Record | None) -> str:
-    """The names of the figures that scoring and comparing again do not give."""
+def miscounts(result: Result, pairs: "Pairs", names: list[str]) -> str:
+    """The names of the figures that these answers do not give."""
+    from etalon_reports.evaluation import figures
+    from etalon_reports.scoring.confusion import mixups
+
+    applied = result.settings
+    counted = replace(
+        result,
+        n=pairs.n,
+        summary=figures.summary(pairs, applied.beta),
+        categories=figures.category_table(pairs, names, Settings.model_construct(beta=applied.beta)),
+        confusion=None if applied.multi_topic else figures.confusion(pairs, mixups(pairs), names),
+    )
+    return _differing(_figures(result), _figures(counted))
+
+
+def differences(scorer: Scorer, record: Record, baseline: Record | None, *, compare: bool) -> str:
+    """The names of the figures that scoring again, and perhaps comparing again, do not give."""
     from etalon_reports.evaluation.alarms import judge
     from etalon_reports.evaluation.pipeline import measure, score
 
     settings, then = make_settings(record.settings), read_result(scorer.copies.store, record)
     scorer.copies.make_room()
-    scored = score(scorer.load(record.inputs, settings), 0)
-    compared = baseline or "baseline" in record.inputs
+    scored = score(scorer.load(own_inputs(record.inputs), settings), 0)
+    compared = compare and (baseline or "baseline" in record.inputs)
     references = References(scorer.baseline(record.inputs, settings, baseline) if compared else None)
     now, _ = judge(measure(scored)[0], scored.sheet, references, settings)
     recorded = _figures(then)
-    # A baseline of format 1 can no longer be paired once its own inputs are erased.
-    if baseline and baseline.format == 1 and now.comparison and not now.comparison.paired:
+    # The first release erased a baseline's inputs without leaving its answers, so it can no longer be paired.
+    if not compare or (baseline and baseline.format == 1 and now.comparison and not now.comparison.paired):
         del recorded["comparison"]
     return _differing(recorded, _figures(now))
 
 
 def _figures(result: Result) -> dict[str, Any]:
     """The counts and what follows from them by arithmetic."""
-    compared = result.comparison
+    compared, categories = result.comparison, sorted(result.categories, key=lambda c: c.name)
     return {
         "n": result.n,
         **vars(result.summary),
-        "categories": [(c.name, c.total, c.tp, c.tn, c.fp, c.fn) for c in result.categories],
-        "ratios": [(c.precision, c.recall, c.f1, c.f_beta) for c in result.categories],
+        "categories": [(c.name, c.total, c.tp, c.tn, c.fp, c.fn) for c in categories],
+        "ratios": [(c.precision, c.recall, c.f1, c.f_beta) for c in categories],
         "confusion": {(cell.actual, cell.predicted): cell.count for cell in result.confusion or ()},
         "comparison": compared and (compared.n, compared.weighted_f1_change, compared.verdict),
     }

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from etalon_reports.archive.copies import Copies
 from etalon_reports.archive.manifest import SHEET, Input, Record
-from etalon_reports.archive.records import read_output, read_result
-from etalon_reports.archive.series import OWN_ROLES
+from etalon_reports.archive.series import own_inputs
+from etalon_reports.archive.substitutes import pin_path, read_kept, read_result
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.references import Reference
 from etalon_reports.evaluation.result import Earlier, Role, SettingChange
@@ -44,18 +44,26 @@ class Scorer(ExitStack):
         return load_predictions(loaded, None if side_by_side else self.source(inputs["predictions"]))
 
     def sheet(self, record: Record) -> "AnswerSheet | None":
-        """The answers that a record gave then. Format 1 has them only as long as it has its inputs."""
-        from etalon_reports.evaluation.sheet import AnswerSheet
-
+        """The answers that a record gave then. Format 1 needs its inputs, or the sheet that an erasure left."""
         if record.folder not in self._sheets:
             sheets = self._sheets = dict(list(self._sheets.items())[-_KEPT:])
-            if digest := record.outputs.get(SHEET):
-                content = read_output(self.copies.store, f"{record.folder}/{SHEET}", digest)
-                sheets[record.folder] = AnswerSheet.from_bytes(content)
-            else:
-                own = {role: file for role, file in record.inputs.items() if role in OWN_ROLES}
-                sheets[record.folder] = next(self._read_again(own, make_settings(record.settings)), None)
+            kept = self._kept_sheet(record.model, f"{record.folder}/{SHEET}", record.outputs.get(SHEET))
+            sheets[record.folder] = kept or self.sheet_from(own_inputs(record.inputs), record)
         return self._sheets[record.folder]
+
+    def pinned_sheet(self, model: str, pin: int) -> "AnswerSheet | None":
+        """The answers of the file that this link pinned, if an erasure left them."""
+        return self._kept_sheet(model, pin_path(model, pin), None)
+
+    def sheet_from(self, inputs: Mapping[Role, Input], record: Record) -> "AnswerSheet | None":
+        """The answers in these files under a record's settings, unless they are erased or cannot be scored."""
+        return next(self._read_again(inputs, make_settings(record.settings)), None)
+
+    def _kept_sheet(self, model: str, path: str, digest: str | None) -> "AnswerSheet | None":
+        from etalon_reports.evaluation.sheet import AnswerSheet
+
+        content = read_kept(self.copies.store, model, path, digest)
+        return AnswerSheet.from_bytes(content) if content else None
 
     def as_it_was(self, record: Record, settings: Settings) -> Reference:
         """A record with the answers that it gave then, under its own settings."""

@@ -173,6 +173,11 @@ def all_series(links: Iterable[Manifest]) -> dict[str, Series]:
     return {name: Series(names.get(name, [name]), links) for name, links in own.items()}
 
 
+def own_inputs(inputs: Mapping[Role, Input]) -> dict[Role, Input]:
+    """Without the baseline's."""
+    return {role: file for role, file in inputs.items() if role in OWN_ROLES}
+
+
 def twin_key(predictions: Input, scoring: Mapping[str, Any]) -> object:
     """The same for records of the same answers. The last of such twins has the right labels, so only it counts."""
     return predictions.arrival, scoring

@@ -10,18 +10,21 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from etalon_reports.archive.chain import Chain
 from etalon_reports.archive.manifest import Input, Record
-from etalon_reports.archive.records import read_result
 from etalon_reports.archive.scorer import Scorer
-from etalon_reports.archive.series import OWN_ROLES, Pin, Series, twin_key
+from etalon_reports.archive.series import Pin, Series, own_inputs, twin_key
+from etalon_reports.archive.substitutes import read_result
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.assessment import Problem, assess
 from etalon_reports.evaluation.gates import GATE_SETTINGS, with_gates
-from etalon_reports.evaluation.references import Part, References, parts
-from etalon_reports.evaluation.result import RULES, Alarm, Result, Role
+from etalon_reports.evaluation.references import Part, Reference, References, parts
+from etalon_reports.evaluation.result import RULES, Alarm, Earlier, Result, Role
 from etalon_reports.settings import Settings, make_settings
 from etalon_reports.spelling import in_toml
 from etalon_reports.storage import fingerprint
+
+WATCHES = "state/watches"
 
 Grade = Literal["passes", "fails a gate", "alarm"]
 
@@ -68,7 +71,7 @@ class Choice:
     watch: Watch
     by_number: Mapping[int, Record]
     baseline: Record | None
-    pinned_file: Input | None  # it comes before `baseline` if it can be used
+    pin: Pin | None  # of a file with no record, which comes before `baseline` if it can be used
     basis: str
 
 
@@ -87,12 +90,12 @@ def choose(
             baseline = record
             if all(fitness(record)):
                 break
-    pinned_file = pin.file if pin and not pin.record else None
+    pin = pin if pin and not pin.record else None
     bests = [{key: number for key, (_, number) in own.items()} for own in (watch.own_bests, watch.most_found)]
-    compared_with = (baseline and baseline.number, pinned_file and pinned_file.sha256, watch.best, bests)
+    compared_with = (baseline and baseline.number, pin and pin.file.sha256, watch.best, bests)
     basis = fingerprint(RULES, settings.alarm_drop, compared_with, watch.alarms)
     numbers = {watch.best, *bests[0].values(), *bests[1].values()}
-    return Choice(watch, {r.number: r for r in earlier if r.number in numbers}, baseline, pinned_file, basis)
+    return Choice(watch, {r.number: r for r in earlier if r.number in numbers}, baseline, pin, basis)
 
 
 class _Saved(BaseModel):
@@ -107,8 +110,9 @@ class _Saved(BaseModel):
 class Watcher:
     """One model's watches. state/ keeps the last of each, so that a night works out only what is new."""
 
-    def __init__(self, scorer: Scorer, model: str) -> None:
-        self.scorer, self.store, self._path = scorer, scorer.copies.store, f"state/watches/{model}.json"
+    def __init__(self, scorer: Scorer, chain: Chain) -> None:
+        self.scorer, self.chain, self.store = scorer, chain, chain.store
+        self._path = f"{WATCHES}/{chain.model}.json"
         self._saved, self._changed = _Saved(), False
         with suppress(ValidationError):
             self._saved = _Saved.model_validate_json(self.store.read(self._path) or b"")
@@ -131,9 +135,9 @@ class Watcher:
         ):
             twin = earlier.pop()
         if twin and any(record is twin for _, record in series.accepted[-1:]):
-            return Choice(Watch(), {}, baseline=twin, pinned_file=None, basis="")
+            return Choice(Watch(), {}, baseline=twin, pin=None, basis="")
         if pin and not pin.record and pin.file.arrival == predictions.arrival:
-            return Choice(Watch(), {}, baseline=None, pinned_file=None, basis="")
+            return Choice(Watch(), {}, baseline=None, pin=None, basis="")
         return choose(*self._replay(series, earlier, settings), predictions, pin, settings)
 
     def references(
@@ -141,16 +145,13 @@ class Watcher:
     ) -> tuple[References, dict[Role, Input], str | None]:
         """With them, the baseline's files that are at hand, and why a pinned file was passed over."""
         scorer, watch = self.scorer, choice.watch
-        inputs = {role: file for role, file in inputs.items() if role in OWN_ROLES}
+        inputs = own_inputs(inputs)
         baseline, files, passed_over = None, {}, None
-        if choice.pinned_file:
+        if choice.pin:
             try:
-                files = self._at_hand(choice.pinned_file, inputs.get("training"))
-                if not (files and scorer.copies.has(inputs["etalon"])):
-                    raise InputError(f"{choice.pinned_file.name} is no longer in the archive.")
-                baseline = scorer.baseline({**inputs, **files}, settings, None)
+                baseline, files = self._pinned(choice.pin, inputs, settings)
             except InputError as error:
-                files, passed_over = {}, error.spelt(in_toml)
+                passed_over = error.spelt(in_toml)
         if choice.baseline and not baseline:
             files = self._at_hand(choice.baseline.predictions, choice.baseline.inputs.get("training"))
             baseline = scorer.baseline({**inputs, **files}, settings, choice.baseline)
@@ -177,9 +178,21 @@ class Watcher:
             saved.categories_until, self._changed = record.folder, True
         return saved.categories
 
+    def _pinned(
+        self, pin: Pin, inputs: Mapping[Role, Input], settings: Settings
+    ) -> tuple[Reference, dict[Role, Input]]:
+        """A pinned file as the baseline, with the files that were read for it."""
+        files = self._at_hand(pin.file, inputs.get("training"))
+        if files and self.scorer.copies.has(inputs["etalon"]):
+            return self.scorer.baseline({**inputs, **files}, settings, None), files
+        if sheet := self.scorer.pinned_sheet(self.chain.model, pin.number):
+            return Reference(Earlier(pin.file.name, pin.file.date), lambda: [sheet]), {}
+        raise InputError(f"{pin.file.name} is no longer in the archive.")
+
     def _at_hand(self, file: Input, training: Input | None) -> dict[Role, Input]:
         files: dict[Role, Input] = {"baseline": file} | ({"baseline_training": training} if training else {})  # type: ignore[assignment]
-        return files if all(map(self.scorer.copies.has, files.values())) else {}
+        allowed = self.chain.barred.isdisjoint(each.path for each in files.values())
+        return files if allowed and all(map(self.scorer.copies.has, files.values())) else {}
 
     def _replay(
         self, series: Series, records: list[Record], settings: Settings

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -139,11 +140,29 @@ def history(
 
 
 @_plain_faults()
-def audit(
+def export(
     store: StoreArgument,
+    out: Annotated[str, typer.Option(metavar="FILE.zip", help="The pack to write.", show_default=False)],
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="Only this model.")] = None,
+) -> None:
+    """Write one zip for an outside auditor: the chains, the PDFs, the figures and the answers, without texts."""
+    from etalon_reports.archive.pack.export import export as write
+    from etalon_reports.storage import Store
+
+    say(write(Store(store), out, model))
+
+
+@_plain_faults()
+def audit(
+    store: Annotated[
+        str,
+        typer.Argument(metavar="STORE", help="A store, or a zip that `export` wrote.", show_default=False),
+    ],
     rescore: Annotated[
         bool,
-        typer.Option("--rescore", help="Also compute each record's figures again from its archived inputs."),
+        typer.Option(
+            "--rescore", help="Also compute each record's figures again from its inputs or answers."
+        ),
     ] = False,
     expect: Annotated[
         list[str] | None,
@@ -154,9 +173,13 @@ def audit(
 ) -> None:
     """Check that nothing in the archive was changed, removed or reordered. Exits with 1 on damage."""
     from etalon_reports.archive.audit import audit as check
+    from etalon_reports.archive.pack.audit import audit_pack, is_pack
     from etalon_reports.storage import Store
 
-    found = check(Store(store), rescore=rescore, expect=expect or ())
+    if is_pack(store):
+        found = audit_pack(Path(store).expanduser(), rescore=rescore, expect=expect or ())
+    else:
+        found = check(Store(store), rescore=rescore, expect=expect or ())
     say(found.account())
     raise typer.Exit(int(bool(found.damage)))
 
@@ -165,22 +188,45 @@ def audit(
 def erase(
     store: StoreArgument,
     before: Annotated[
-        str,
-        typer.Option(
-            metavar="DATE", help="Records dated before this day. As 2027-01-31.", show_default=False
-        ),
-    ],
+        str | None, typer.Option(metavar="DATE", help="Records dated before this day. As 2027-01-31.")
+    ] = None,
+    verbatims: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A table with a text column: the verbatims to erase.")
+    ] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")] = False,
 ) -> None:
-    """Delete the archived files that hold verbatims, for older records. Figures and PDFs stay."""
-    from etalon_reports.archive import erase as erasure
-    from etalon_reports.archive.history import parse_day
+    """Delete the archived files that hold verbatims: those of older records, or those with certain texts.
+
+    The figures stay. Exits with 1 if a file that cannot be deleted holds one of --verbatims, or cannot be searched.
+    """
+    from etalon_reports.archive.chain import archived_models
+    from etalon_reports.nightly.survey import refresh_index
     from etalon_reports.storage import Store
 
-    opened, day = Store(store), parse_day(before)
-    if not yes and (plan := erasure.plan_erasure(opened, day)).files:
-        typer.confirm(f"This deletes for good {plan.account()}\nGo on?", abort=True)
-    say(f"Erased {erasure.erase(opened, day).account()}\nThe files in models/ are yours to delete.")
+    if (before is None) == (verbatims is None):
+        raise typer.BadParameter("give either --before or --verbatims.")
+    opened = Store(store)
+    if verbatims is None:
+        from etalon_reports.archive import erase as by_date
+        from etalon_reports.archive.history import parse_day
+
+        day = parse_day(before or "")
+        if not yes and (plan := by_date.plan_erasure(opened, day)).files:
+            typer.confirm(f"This deletes for good {plan.account()}\nGo on?", abort=True)
+        say(f"Erased {by_date.erase(opened, day).account()}\nThe files in models/ are yours to delete.")
+        complete = True
+    else:
+        from etalon_reports.archive.verbatims.erase import Search
+
+        search = Search(opened, verbatims)
+        if not yes and (found := search.find()).files:
+            typer.confirm(f"{found.account(done=False)}\nGo on?", abort=True)
+        found = search.erase()
+        say(found.account(done=True))
+        complete = not (found.in_chain or found.unreadable)
+    if archived_models(opened):
+        refresh_index(opened)
+    raise typer.Exit(int(not complete))
 
 
-COMMANDS = (run, status, accept, void, history, audit, erase)
+COMMANDS = (run, status, accept, void, history, export, audit, erase)

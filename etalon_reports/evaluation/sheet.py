@@ -69,6 +69,23 @@ class AnswerSheet:
                 about["categories"], keys, about["keyed_by"], pairs, columns["answered"], slices
             )
 
+    def rekeyed(self, old: Keys, new: Keys) -> "AnswerSheet":
+        """The same answers, with each of the sorted `old` keys replaced by its `new` one."""
+        found = look_up(self.keys, old)
+        keys = np.where(found >= 0, new[found], self.keys)
+        order = np.argsort(keys)
+        place, pairs = np.argsort(order), self.pairs
+        codes = pair(place[pairs.verbatim], pairs.category)
+        return replace(
+            self,
+            keys=keys[order],
+            pairs=Pairs.join(
+                codes[pairs.actual], codes[pairs.predicted], pairs.scored[order], pairs.categories
+            ),
+            answered=self.answered[order],
+            slices={name: np.sort(place[own]) for name, own in self.slices.items()},
+        )
+
     def has(self, keys: Keys) -> Flags:
         """For each of these keys: is it one of the scored verbatims?"""
         return look_up(keys, self.keys[self.pairs.scored]) >= 0

@@ -2,7 +2,7 @@
 
 import logging
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from etalon_reports.archive import clock
 from etalon_reports.archive.chain import Chain
 from etalon_reports.archive.copies import Copies
-from etalon_reports.archive.manifest import SHEET, Approval, Record, Rename
+from etalon_reports.archive.manifest import ERASABLE, SHEET, Approval, Input, Record, Rename
 from etalon_reports.archive.records import write_record
 from etalon_reports.archive.scorer import Scorer, setting_changes
 from etalon_reports.archive.series import Series, etalon_changed, trend
@@ -62,6 +62,7 @@ class Executor:
                 written.append(outcome)
             if len(plan.links) != len(self.chain.links):
                 plan = replace(plan, links=list(self.chain.links))
+        self._drop_called(plan)
         return plan, written
 
     def note(self, note: Note) -> None:
@@ -69,7 +70,7 @@ class Executor:
         if note.former:
             self.chain.append(Rename(**place, etalon=note.etalon, former=note.former))
             return
-        if note.baseline and self.copies.has(note.baseline):
+        if note.baseline and self.copies.has(note.baseline) and not self._barred([note.baseline]):
             self.copies.archive(note.baseline)
         self.chain.append(Approval(**place, etalon=note.etalon, baseline=note.baseline))
 
@@ -96,7 +97,15 @@ class Executor:
         )
         with styled(job.style):
             outputs = render(result, examples)
-        return write_record(
+        self.copies.withheld = set()
+        if barred := self._barred(job.inputs.values()):
+            log.warning(
+                "%s: %s still holds an erased verbatim, so the record keeps no inputs, page or workbook.",
+                *(self.chain.model, barred[0].name),
+            )
+            self.copies.withheld = {file.sha256 for file in job.inputs.values()}
+            outputs = {name: content for name, content in outputs.items() if name not in ERASABLE}
+        record = write_record(
             self.chain,
             self.copies,
             etalon=job.series.name,
@@ -108,6 +117,21 @@ class Executor:
             beside=beside,
             traffic=job.traffic,
         )
+        # If it was an erasure that got there first, this try may have archived what that deleted.
+        for file in () if record else self._barred((job.inputs | baseline).values()):
+            self.chain.store.delete(file.path)
+        return record
+
+    def _barred(self, files: Iterable[Input]) -> list[Input]:
+        barred = self.chain.barred
+        return [file for file in files if file.path in barred]
+
+    def _drop_called(self, plan: Plan) -> None:
+        """A called model's answers repeat the etalons' texts, and go to the archive before they are scored."""
+        if (called := plan.inventory.called) and self._barred(plan.inventory.folder("etalons")):
+            kept = (file for r in self.chain.records if r.keeps_texts for file in r.inputs.values())
+            if self._barred([called]) or called.sha256 not in {file.sha256 for file in kept}:
+                self.chain.store.delete(called.path)
 
     def _measure(self, job: Job) -> "tuple[Scored, Result, Examples] | Attempt":
         from etalon_reports.evaluation.pipeline import measure, refuse_idle, score
@@ -182,7 +206,8 @@ class Executor:
 @contextmanager
 def open_model(store: Store, model: str) -> Iterator[Executor]:
     with Copies(store) as copies, Scorer(copies) as scorer:
-        yield Executor(Chain(store, model), copies, scorer, Watcher(scorer, model))
+        chain = Chain(store, model)
+        yield Executor(chain, copies, scorer, Watcher(scorer, chain))
 
 
 def place_of(error: BaseException) -> str:

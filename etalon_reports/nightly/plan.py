@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from etalon_reports.archive.manifest import SAMPLES, TRAFFIC, Input, Manifest, Record
-from etalon_reports.archive.series import OWN_ROLES, Series, all_series, etalon_changed, recipe
+from etalon_reports.archive.series import Series, all_series, etalon_changed, own_inputs, recipe
 from etalon_reports.evaluation.assessment import Message
 from etalon_reports.evaluation.result import RULES, Change, Role
 from etalon_reports.nightly.cache import Attempt
@@ -183,7 +183,7 @@ class Plan:
         for file in self.inventory.folder(TRAFFIC):
             if series and counted.isdisjoint([file.sha256, file.arrival]):
                 then = [r for r in series.records if r.predictions.day <= file.day][-1:] or series.records
-                inputs = {role: each for role, each in then[0].inputs.items() if role in OWN_ROLES}
+                inputs = own_inputs(then[0].inputs)
                 settings = self.settings[series.name]
                 settings = (
                     settings if settings.scoring() == then[0].scoring() else make_settings(then[0].settings)

@@ -1,1 +1,20 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
 from tests.nightly.scene import anywhere, cheap_pdf, scene, stage  # noqa: F401
+
+FIRST_STORE = Path(__file__).with_name("format-1-store.zip")
+
+
+@pytest.fixture(params=["disk"])
+def upgraded(request, stage, tmp_path, cheap_pdf):  # noqa: F811
+    """A whole store as the first release left it, saying OK twice. Its shop went 90%, 70%, 70%."""
+    shutil.unpack_archive(FIRST_STORE, folder := tmp_path / "store")
+    store = stage(folder if request.param == "disk" else request.getfixturevalue("s3").url + "/store")
+    for path in folder.rglob("*"):
+        if path.is_file():
+            store.write(str(path.relative_to(folder)), path.read_bytes())
+    store.wait(3)
+    return store

@@ -140,14 +140,15 @@ def test_erasing_keeps_figures_pdfs_and_what_newer_records_use(anywhere):
         anywhere.night(wrong)
     rows = anywhere.history()
     plan = erase(anywhere.store, dt.date(2026, 3, 12))
-    assert plan.account().startswith("1 input and 4 reports")
+    assert plan.account().startswith("2 inputs and 4 reports")
+    assert "main.csv, which shop's record of 2026-03-12 was scored from" in plan.account()
     left = [[entry.name for entry in anywhere.store.list(row["folder"])] for row in rows]
     assert (
         left[:2] == [["answers.npz", "manifest.json", "report.pdf", "result.json"]] * 2 and len(left[2]) == 6
     )
     found = anywhere.audit(rescore=True, expect=[mailed_hash(anywhere)])
-    assert (found.damage, found.rescored, anywhere.history()) == ([], 1, rows)
-    assert "1 input and 4 reports of records dated before 2026-03-12 were erased" in found.account()
+    assert (found.damage, found.rescored, found.recounted, anywhere.history()) == ([], 1, 2, rows)
+    assert "2 inputs and 4 reports of records dated before 2026-03-12 were erased" in found.account()
     assert not erase(anywhere.store, dt.date(2026, 3, 12)).files
     assert not anywhere.run().records and len(anywhere.outbox()) == 3
 
@@ -189,7 +190,7 @@ def test_an_interrupted_erasure_passes_the_audit_and_is_finished_by_the_next(kep
         patch.setattr(Store, "delete", lambda *_: 1 / 0)
         erase(kept.store, dt.date(2026, 3, 12))
     assert kept.audit().damage == []
-    assert len(erase(kept.store, dt.date(2026, 3, 12)).files) == 5
+    assert len(erase(kept.store, dt.date(2026, 3, 12)).files) == 6
     assert not kept.path("archive/inputs/erasing").exists()
     assert len(list(kept.path(CHAIN).iterdir())) == 4
 

@@ -22,7 +22,7 @@ def test_it_lists_and_passes_the_audit(old):
         ("2026-03-12", 180, False, False),
     ]
     found = old.audit(rescore=True)
-    assert (found.damage, found.records, found.rescored) == ([], 5, 3)
+    assert (found.damage, found.records, found.rescored) == ([], 5, 4)
 
 
 def test_a_night_continues_it(old):
@@ -34,17 +34,6 @@ def test_a_night_continues_it(old):
     old.night(A)
     assert old.result()["comparison"]["verdict"] == "worse"
     assert old.audit().damage == []
-
-
-@pytest.fixture
-def upgraded(stage, tmp_path, cheap_pdf):
-    """A whole store as the first release left it, saying OK twice. Its shop went 90%, 70%, 70%."""
-    scene = stage(tmp_path / "store")
-    shutil.unpack_archive(FIXTURE.with_name("format-1-store.zip"), scene.path())
-    for path in scene.path("models").rglob("*.csv"):
-        scene.touch(path)
-    scene.wait(3)
-    return scene
 
 
 def test_a_fall_that_the_first_release_forgot_is_worse_after_the_upgrade(upgraded):

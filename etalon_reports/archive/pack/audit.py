@@ -1,0 +1,161 @@
+"""Check a pack without its store. It comes from outside, so nothing in it is unpacked to disk or trusted."""
+
+import csv
+import lzma
+import re
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from etalon_reports.archive.chain import link_path
+from etalon_reports.archive.findings import Audit, expected_hashes
+from etalon_reports.archive.manifest import MODELS, PDF, RESULT, Record
+from etalon_reports.archive.pack import layout
+from etalon_reports.archive.rescore import inconsistencies, miscounts
+from etalon_reports.archive.substitutes import kept_files
+from etalon_reports.errors import InputError
+from etalon_reports.evaluation.result import Result
+from etalon_reports.inputs import limits
+from etalon_reports.storage import sha256
+
+_LARGEST_MEMBER = 500 * limits.MB
+# A pack may unpack to this many times its size, and any to `_SMALL`.
+_GROWTH, _SMALL = 200, 100 * limits.MB
+_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
+
+
+def is_pack(location: str) -> bool:
+    path = Path(location).expanduser()
+    return "://" not in location and (path.is_file() or (path.suffix.lower() == ".zip" and not path.is_dir()))
+
+
+def audit_pack(path: Path, *, rescore: bool = False, expect: Sequence[str] = ()) -> Audit:
+    expected, found = expected_hashes(expect), Audit("pack")
+    if not path.is_file():
+        raise InputError(f"{path} does not exist. Check the path.")
+    changed = f"{path.name} was changed after it was written."
+    try:
+        archive = zipfile.ZipFile(path)
+    except _DAMAGE:
+        if layout.is_seal_broken(path):
+            return Audit("pack", damage=[changed])
+        raise InputError(f"{path.name} is no zip, or is cut short. Ask for the pack again.") from None
+    with archive:
+        sizes = [member.file_size for member in archive.infolist()]
+        is_ours = {layout.SUMS, layout.CONTENTS}.intersection(archive.namelist())
+        is_huge = max(sizes, default=0) > _LARGEST_MEMBER or sum(sizes) > max(
+            _SMALL, _GROWTH * path.stat().st_size
+        )
+        if is_ours and layout.is_seal_broken(path, archive.comment):
+            found.damage.append(changed)
+        elif is_huge or not is_ours:
+            raise InputError(f"{path.name} is not a pack that `etalon-reports export` wrote.")
+        if not is_huge:
+            _Auditor(archive, found, rescore).check()
+    found.expect(expected)
+    return found
+
+
+class _Auditor:
+    def __init__(self, archive: zipfile.ZipFile, found: Audit, rescore: bool) -> None:
+        self._archive, self._found, self._rescore = archive, found, rescore
+        self._names = Counter(name for name in archive.namelist() if not name.endswith("/"))
+        self._hashes = {
+            name: sha256(content) for name in self._names if (content := self._read(name)) is not None
+        }
+        self._accounted = {layout.SUMS}
+
+    def check(self) -> None:
+        damage = self._found.damage
+        damage += [f"{name} is in the pack twice." for name, count in self._names.items() if count > 1]
+        self._check_sums()
+        for name in (layout.README, layout.HISTORY, layout.CONTENTS):
+            self._require(name)
+        try:
+            contents = layout.Contents.model_validate_json(self._read(layout.CONTENTS) or b"")
+        except ValidationError:
+            damage.append(f"{layout.CONTENTS} cannot be read.")
+            return
+        for model in contents.heads:
+            self._check_model(model, contents)
+        self._found.notes += [
+            f"{path} has names blanked that may quote a verbatim, so its hash cannot be checked."
+            for path in contents.redacted
+        ]
+        damage += [f"{name} belongs to no chain." for name in sorted(self._names.keys() - self._accounted)]
+
+    def _check_sums(self) -> None:
+        lines = (self._read(layout.SUMS) or b"").decode(errors="replace").removesuffix("\n").split("\n")
+        rows = [re.fullmatch("([0-9a-f]{64})  (.+)", line) for line in lines]
+        if not all(rows):
+            self._found.damage.append(f"{layout.SUMS} cannot be read.")
+            return
+        sums = {row[2]: row[1] for row in rows if row}
+        for name, digest in sums.items():
+            self._compare(name, digest)
+        unlisted = sorted(self._names.keys() - {*sums, layout.SUMS})
+        self._found.damage += [f"{name} is not in {layout.SUMS}." for name in unlisted]
+
+    def _check_model(self, model: str, contents: layout.Contents) -> None:
+        count = sum(name.startswith(f"{MODELS}/{model}/chain/") for name in self._names)
+        paths = [link_path(model, number) for number in range(1, count + 1)]
+        self._accounted.update(paths)
+        links = [link for link, _ in self._found.follow(model, map(self._read, paths), contents.redacted)]
+        if self._found.heads.get(model) != contents.heads[model]:
+            self._found.damage.append(f"the chain of {model} does not end where {layout.CONTENTS} says.")
+        kept = kept_files(links)
+        erased = {path for link in links if link.kind == "erasure" for path in link.files}
+        for record in (link for link in links if link.kind == "record"):
+            result, pdf, answers = (f"{record.folder}/{name}" for name in (RESULT, PDF, layout.ANSWERS))
+            vouched = kept[result].sha256 if result in kept else ""
+            # Only the first release showed texts, so only a chain that it began has anything to blank.
+            is_redacted = contents.redacted.get(result) == vouched and links[0].format == 1
+            self._require(result, None if is_redacted else vouched)
+            if not (is_redacted or pdf in erased):
+                self._require(pdf, record.outputs.get(PDF, ""))
+            if has_answers := record.format > 1 or record.folder not in contents.without_answers:
+                self._require(answers)
+            if self._rescore:
+                self._recount(record, has_answers)
+
+    def _recount(self, record: Record, has_answers: bool) -> None:
+        from etalon_reports.archive.pack.answers import read_answers
+
+        found, folder = self._found, record.folder
+        try:
+            result = Result.from_json(self._read(f"{folder}/{RESULT}") or b"")
+            if names := inconsistencies(record, result):
+                found.damage.append(f"{folder}: its counts do not give the recorded {names}.")
+            elif not has_answers:
+                found.notes.append(f"{folder} is not counted again: the pack has no answers for it.")
+            else:
+                table = self._read(f"{folder}/{layout.ANSWERS}") or b""
+                if names := miscounts(result, *read_answers(table, multi_topic=result.settings.multi_topic)):
+                    found.miscounted(record, names)
+                found.recounted += 1
+        except (ValueError, TypeError, IndexError, OverflowError, RecursionError, csv.Error):
+            found.damage.append(
+                f"{folder} cannot be counted again: its result or its answers cannot be read."
+            )
+
+    def _require(self, name: str, digest: str | None = None) -> None:
+        self._accounted.add(name)
+        self._compare(name, digest)
+
+    def _compare(self, name: str, digest: str | None) -> None:
+        if name not in self._names:
+            self._found.damage.append(f"{name} is missing.")
+        elif name not in self._hashes or digest not in (None, self._hashes[name]):
+            self._found.damage.append(f"{name} was changed.")
+
+    def _read(self, name: str) -> bytes | None:
+        try:
+            with self._archive.open(name) as member:
+                # With no size given, the library would inflate all there is, whatever the header says.
+                return member.read(self._archive.getinfo(name).file_size + 1)
+        except (KeyError, *_DAMAGE):
+            return None

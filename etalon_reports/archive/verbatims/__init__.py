@@ -1,0 +1,1 @@
+"""The erasure of single verbatims: read any file as text, recognise them in it, and delete it."""

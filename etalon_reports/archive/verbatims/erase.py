@@ -1,0 +1,218 @@
+"""Find every file of a store that holds certain verbatims, record that in the chains, and delete those files."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from zipfile import BadZipFile
+
+from pydantic import ValidationError
+
+from etalon_reports.archive.chain import SUMMARIES, Chain, DamageError, archived_models, link_path
+from etalon_reports.archive.leaks import names_in
+from etalon_reports.archive.manifest import (
+    ERASABLE,
+    INDEX,
+    INPUTS,
+    MODELS,
+    PDF,
+    RESULT,
+    SHEET,
+    Erasure,
+    Record,
+)
+from etalon_reports.archive.records import read_output
+from etalon_reports.archive.rescue import inputs_of, rescue_sheets
+from etalon_reports.archive.substitutes import kept_files, read_result, write_substitute
+from etalon_reports.archive.verbatims.readable import from_file, texts_in
+from etalon_reports.archive.verbatims.redact import Redactor
+from etalon_reports.archive.verbatims.wanted import Wanted, read_wanted
+from etalon_reports.archive.watch import WATCHES
+from etalon_reports.errors import InputError
+from etalon_reports.evaluation.result import Result
+from etalon_reports.inputs.source import Source
+from etalon_reports.report.templating import render_template
+from etalon_reports.scratch import private_folder
+from etalon_reports.settings import Settings, make_settings
+from etalon_reports.storage import Entry, Store
+
+log = logging.getLogger(__name__)
+
+_OURS = ("archive", "state", "outbox")
+
+
+@dataclass
+class Found:
+    verbatims: int
+    short: int
+    files: set[str] = field(default_factory=set)  # to delete
+    in_chain: set[str] = field(default_factory=set)  # links and their copies, which cannot be deleted
+    yours: set[str] = field(default_factory=set)
+    unreadable: set[str] = field(default_factory=set)
+
+    def account(self, *, done: bool) -> str:
+        return render_template("archive/erasure.txt", found=self, done=done).strip()
+
+
+class Search:
+    """It remembers what each file held, so that looking again reads only what is new."""
+
+    def __init__(self, store: Store, verbatims: str) -> None:
+        self.store = store
+        texts, records = read_wanted(verbatims), [r for chain in self._chains() for r in chain.records]
+        names: dict[str, int] = {}
+        for record in records:
+            with suppress(DamageError, ValidationError):
+                own = names_in(read_result(store, record))
+                names |= {name: size for name, size in own.items() if size >= names.get(name, 0)}
+        self._wanted = Wanted(texts, names, {page for r in records if (page := r.settings.get("encoding"))})
+        self._leaks = set(filter(self._wanted.is_leak, names))
+        self._held: dict[tuple[str, str], bool | None] = {}  # by path and stamp; None if it cannot be read
+
+    def find(self) -> Found:
+        return self._find(self._chains())
+
+    def erase(self) -> Found:
+        """The chains are told first: after a kill, the audit passes and a second call finishes the job.
+
+        It looks again until nothing is left, as a night may have written more meanwhile.
+        """
+        self.store.check_writable()
+        erased: set[str] = set()
+        while (found := self._find(chains := self._chains())).files:
+            if all(self._tell(chain, files) for chain, files in _by_chain(chains, found.files).items()):
+                # What is found by way of another file goes first, so that a kill leaves that clue.
+                for path in sorted(found.files, key=lambda path: path.startswith("archive/")):
+                    self.store.delete(path)
+                erased |= found.files
+        found.files = erased
+        return found
+
+    def _chains(self) -> list[Chain]:
+        return [Chain(self.store, model) for model in archived_models(self.store)]
+
+    def _tell(self, chain: Chain, files: set[str]) -> bool:
+        """False if a night extended the chain first. A night that comes second must start its record again."""
+        if not (untold := files - chain.barred):
+            return True
+        redact = Redactor(self._wanted, len(chain.links) + 1).redact
+        substitutes = rescue_sheets(chain, untold, redact)
+        for path, kept in kept_files(chain.links).items():
+            if kept.path in untold:
+                with suppress(DamageError):  # the audit goes on reporting it
+                    substitutes[path] = write_substitute(chain, redact(read_output(self.store, *kept)))
+        facts = {"verbatims": self._wanted.count, "files": tuple(sorted(untold)), "substitutes": substitutes}
+        told = chain.append(Erasure(**chain.next_link() | facts))
+        chain.save_summary()
+        return told
+
+    def _find(self, chains: list[Chain]) -> Found:
+        found = Found(self._wanted.count, len(self._wanted.short))
+        entries = {entry.path: entry for top in (*_OURS, "models") for entry in _walk(self.store, top)}
+        records = [record for chain in chains for record in chain.records]
+        kept = {path: file.path for chain in chains for path, file in kept_files(chain.links).items()}
+        tables = {file.path: (file.name, record) for record in records for file in record.inputs.values()}
+        newest, in_use = {record.model: record for record in records}, set(kept.values())
+        for path, entry in entries.items():
+            if path.startswith("models/"):
+                tables[path] = entry.name, newest.get(path.split("/")[1])  # type: ignore[assignment]
+            if (held := self._holds(entry, *tables.get(path, (entry.name, None)))) is None:
+                found.unreadable.add(path)
+            elif held:
+                (found.yours if path.startswith("models/") else found.files).add(path)
+        for record in records:
+            found.files |= entries.keys() & self._implied(record, kept, found.files, entries)
+        # What a killed erasure recorded, and did not get to delete.
+        recorded = {path for chain in chains for path in chain.barred if path.startswith("archive/")}
+        found.files |= (recorded & entries.keys()) - in_use
+        found.in_chain = found.files & {path for chain in chains for path in _lasting(chain)}
+        found.files -= {*found.in_chain, INDEX}
+        found.unreadable -= found.files
+        return found
+
+    def _implied(
+        self, record: Record, kept: dict[str, str], files: set[str], entries: dict[str, Entry]
+    ) -> Iterator[str]:
+        """A record's further files: those that show a leaked name in some shortened form, or a short verbatim."""
+        folder, etalon = record.folder, record.inputs["etalon"].path
+        if kept[f"{folder}/{RESULT}"] in files:
+            yield from (f"{folder}/{name}" for name in (*ERASABLE, PDF))
+            yield from (etalon, record.predictions.path, f"{WATCHES}/{record.model}.json")
+        scored_one = etalon in files or kept.get(f"{folder}/{SHEET}") in files
+        if self._wanted.short and (scored_one or record.traffic or etalon not in entries):
+            for path in entries.keys() & {f"{folder}/{name}" for name in ERASABLE} - files:
+                with suppress(Exception), private_folder() as scratch:  # `_holds` has reported a damaged one
+                    pieces = texts_in(from_file(path, self._copy(path, scratch)), ())
+                    if any(self._wanted.is_cell_of(piece, names_too=scored_one) for piece in pieces):
+                        yield path
+
+    def _holds(self, entry: Entry, name: str, record: Record | None) -> bool | None:
+        """For an input, `name` is the one that it came under, and `record` has the settings that read it."""
+        if (key := (entry.path, entry.stamp)) not in self._held:
+            log.info("Searching %s", entry.path)
+            with private_folder() as scratch:
+                try:
+                    copy = self._copy(entry.path, scratch)
+                except FileNotFoundError:  # a night has cleared it away
+                    return False
+                except PermissionError:
+                    return None
+                try:
+                    self._held[key] = self._is_in(entry.path, Source(copy, name), record)
+                except Exception:  # the readers' errors share no base class, and may quote a text
+                    self._held[key] = None
+        return self._held[key]
+
+    def _is_in(self, path: str, copy: Source, record: Record | None) -> bool:
+        wanted = self._wanted
+        if path.startswith(f"{MODELS}/") and (path.endswith((RESULT, SHEET)) or "/substitutes/" in path):
+            with suppress(ValueError, KeyError, BadZipFile):
+                return Redactor(wanted).redact(content := copy.location.read_bytes()) != content
+        if wanted.short and path.startswith(("models/", f"{INPUTS}/")):
+            with suppress(InputError):
+                if wanted.is_row_of(copy, make_settings(record.settings) if record else Settings()):
+                    return True
+        pieces = texts_in(from_file(copy.name, copy.location), wanted.code_pages)
+        return any(wanted.is_in(piece) or self._shows_leak(path, piece) for piece in pieces)
+
+    def _shows_leak(self, path: str, text: str) -> bool:
+        """A leaked name may be only a piece of a verbatim, or a short one. Links and mails repeat it."""
+        if not self._leaks:
+            return False
+        if path.startswith("outbox/") and text.startswith("{"):
+            with suppress(ValidationError):
+                return not self._leaks.isdisjoint(names_in(Result.from_json(text.encode())))
+        is_link = "/chain/" in path or path.endswith("/manifest.json") or path.startswith(SUMMARIES)
+        return is_link and any(f'"{name}"' in text for name in self._leaks)
+
+    def _copy(self, path: str, folder: Path) -> Path:
+        with (folder / "copy").open("wb") as copy:
+            self.store.hash(path, copy)
+        return folder / "copy"
+
+
+def _walk(store: Store, folder: str) -> Iterator[Entry]:
+    for entry in store.list(folder):
+        if entry.is_folder:
+            yield from _walk(store, entry.path)
+        elif entry.stamp:
+            yield entry
+
+
+def _lasting(chain: Chain) -> Iterator[str]:
+    """The links and their copies. The chain breaks without them."""
+    yield from (link_path(chain.model, link.number) for link in chain.links)
+    yield from (f"{record.folder}/manifest.json" for record in chain.records)
+    yield f"{SUMMARIES}/{chain.model}.json"
+
+
+def _by_chain(chains: list[Chain], files: set[str]) -> dict[Chain, set[str]]:
+    """What each chain must record: its own files, and the inputs and mails that are no chain's."""
+    own = {
+        chain: {path for path in files if path.startswith(f"{MODELS}/{chain.model}/")}
+        | files.intersection(file.path for link in chain.links for file in inputs_of(link))
+        for chain in chains
+    }
+    others = {path for path in files.difference(*own.values()) if not path.startswith("state/")}
+    return {chain: paths | others for chain, paths in own.items()}

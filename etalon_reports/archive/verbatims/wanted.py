@@ -1,0 +1,129 @@
+"""The verbatims to erase, and what counts as holding one.
+
+A long one counts wherever its letters stand. A short one, such as "ok", counts only as a whole text.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+
+from etalon_reports.archive.leaks import ESTABLISHED
+from etalon_reports.archive.verbatims.readable import BETWEEN
+from etalon_reports.errors import InputError
+from etalon_reports.inputs import texts
+from etalon_reports.inputs.columns import Columns
+from etalon_reports.inputs.disclosure import is_wordy
+from etalon_reports.inputs.forms import open_table
+from etalon_reports.inputs.forms.text import ENCODINGS
+from etalon_reports.inputs.source import Source
+from etalon_reports.settings import Settings
+
+# With this many letters a text is no longer one that anybody might write. Several words need fewer.
+_LONG, _LONG_IN_WORDS = 20, 12
+# A longer text is known by so many of its first letters, since reports and models cut it short.
+_OPENING = 200
+# A short name that labels this many verbatims is a name.
+_ESTABLISHED_IF_SHORT = 2
+# Chinese, Japanese and Thai have no spaces to end a word.
+_WORD_LETTER = r"[^\W_\u0e00-\u0e7f\u3040-\u9fff]"
+_GAP = re.compile(r"[\W_]+")
+_ASCII_GAPS = bytes(code for code in range(128) if not chr(code).isalnum())
+
+
+def read_wanted(location: str) -> list[str]:
+    with open_table(Source(location), Settings()) as (table, _):
+        column = Columns(table, Settings()).find("text")
+        if column is None or table.headerless:
+            raise InputError(f"{table.name} has no text column. Put the verbatims under the heading TEXT.")
+        found = {texts.clean(text) for batch in table for text in batch.text(column).to_pylist()} - {""}
+    if not found:
+        raise InputError(f"{table.name} holds no verbatim. Put them under the heading TEXT.")
+    return sorted(found)
+
+
+class Wanted:
+    def __init__(self, verbatims: list[str], names: Mapping[str, int], encodings: Iterable[str]) -> None:
+        """`names` are the archive's categories and slices with their sizes; `encodings` those that it was told."""
+        self.count = len(verbatims)
+        self.keys = np.unique(texts.keys(pa.array(verbatims, pa.string())))
+        self._names = {
+            _letters(name)
+            for name, size in names.items()
+            if size >= (ESTABLISHED if _is_long(name) else _ESTABLISHED_IF_SHORT)
+        }
+        long = {text for text in verbatims if _is_long(text) and _letters(text) not in self._names}
+        self._long = {_letters(text) for text in long}
+        self.short = set(verbatims) - long
+        # Code pages that spell the verbatims alike need one reading between them.
+        pages = [*encodings, *(page for page in ENCODINGS if not page.startswith(("utf", "ascii")))]
+        spellings = {tuple(text.encode(page, "ignore") for text in long): page for page in reversed(pages)}
+        self.code_pages = list(spellings.values())
+
+    def is_in(self, text: str) -> bool:
+        """Whether it holds a long verbatim, whatever its case, spacing, punctuation or Unicode form."""
+        folded = _folded(text)
+        letters = _squeezed(folded)
+        for own in (own for own in self._long if own[:_LONG] in letters):
+            if own[:_OPENING] in letters and _stands_alone(own, folded):
+                return True
+            if any(_ends_with_start(own, _letters(cut)) for cut in text.split("…")[:-1]):
+                return True
+        return False
+
+    def is_cell_of(self, text: str, *, names_too: bool) -> bool:
+        """Whether a short verbatim is a whole cell, or a whole string, of a report."""
+        folded = unicodedata.normalize("NFC", text)
+        own = (each for each in self.short if names_too or _letters(each) not in self._names)
+        cells = (r"\s+".join(map(re.escape, each.split())) for each in own)
+        return any(re.search(rf'["{BETWEEN}][ \t\r\n]*{cell}\s*["{BETWEEN}]', folded) for cell in cells)
+
+    def is_row_of(self, source: Source, settings: Settings) -> bool:
+        """Whether a verbatim is in a table's text column. What is no table has none."""
+        with suppress(InputError), open_table(source, settings) as (table, _):
+            columns = Columns(table, settings).candidates("text")
+            cells = (batch.text(at) for batch in table for at in columns)
+            return any(np.isin(texts.keys(each), self.keys).any() for each in cells)
+        return False
+
+    def is_leak(self, name: str) -> bool:
+        """Whether a category's or a slice's name is a verbatim, holds one, or is a long piece of one."""
+        letters = _letters(name)
+        if letters in self._names:
+            return False
+        is_piece = _is_long(name) and any(letters in own for own in self._long)
+        return is_piece or self.is_in(name) or any(_folded(name) == _folded(each) for each in self.short)
+
+
+def _is_long(text: str) -> bool:
+    return len(_letters(text)) >= (_LONG_IN_WORDS if is_wordy(text) else _LONG)
+
+
+def _stands_alone(letters: str, folded: str) -> bool:
+    """Whether they stand there as whole words: "my order is 12" is not in "my order is 120"."""
+    pattern = r"[\W_]*".join(letters[:_OPENING])
+    start = f"(?<!{_WORD_LETTER})" if re.match(_WORD_LETTER, letters) else ""
+    end = f"(?!{_WORD_LETTER})" if len(letters) <= _OPENING and re.match(_WORD_LETTER, letters[-1]) else ""
+    return bool(re.search(start + pattern + end, folded))
+
+
+def _ends_with_start(letters: str, cut: str) -> bool:
+    start = cut.rfind(letters[:_LONG])
+    return start >= 0 and letters.startswith(cut[start:])
+
+
+def _letters(text: str) -> str:
+    return _squeezed(_folded(text))
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def _squeezed(text: str) -> str:
+    # Most gaps are ASCII, and bytes lose those many times as fast as a pattern does.
+    text = text.encode(errors="ignore").translate(None, _ASCII_GAPS).decode()
+    return text if text.isascii() else _GAP.sub("", text)

@@ -1,0 +1,257 @@
+import datetime as dt
+import gzip
+import io
+import json
+import shutil
+import unicodedata
+import zipfile
+from email.message import EmailMessage
+
+import numpy as np
+import pandas as pd
+import pytest
+import xlwt
+from xxhash import xxh3_64_intdigest
+
+from etalon_reports import nightly
+from etalon_reports.archive.chain import Chain
+from etalon_reports.archive.erase import erase
+from etalon_reports.archive.verbatims.erase import Search
+from etalon_reports.storage import Store
+from tests.nightly.scene import SECRET, A, B, C, answers, status, statuses, table, verbatims
+
+# Every model gets this one wrong, so the pages and workbooks quote it.
+GONE = f"{SECRET} 20 on the shop"
+ODD = 'Frau Müller said "<never> again" & left;\nher café order was 4711'
+on_disk_and_s3 = pytest.mark.parametrize("upgraded", ["disk", "s3"], indirect=True)
+
+
+@pytest.fixture
+def wanted(tmp_path):
+    def write(*texts):
+        pd.DataFrame({"TEXT": texts}).to_csv(tmp_path / "wanted.csv", index=False)
+        return str(tmp_path / "wanted.csv")
+
+    return write
+
+
+def traces(scene, text=GONE):
+    """The files with the text or its key, found without the product's readers."""
+    needles, found = (text.encode(), np.uint64(xxh3_64_intdigest(text.encode())).tobytes()), []
+    for path in (path for top in ("archive", "state") for path in scene.fs.find(f"{scene.root}/{top}")):
+        content = scene.fs.cat_file(path)
+        if content.startswith(b"PK"):
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                content = b"".join(map(archive.read, archive.namelist()))
+        found += [path] * any(needle in content for needle in needles)
+    return found
+
+
+def without(rows):
+    return table(row for row in rows if row[0] != GONE)
+
+
+def test_no_trace_stays_and_the_counts_and_the_pairing_do(anywhere, wanted, command):
+    anywhere.night(B)
+    anywhere.night(C)
+    before, arguments = traces(anywhere), ("erase", anywhere.location, "--verbatims", wanted(GONE))
+    assert len(before) == 3 + 2 * 3
+    done = command(*arguments, "--yes")
+    assert (done.status, traces(anywhere), SECRET in done.output) == (0, [], False)
+    assert "models/shop/etalons/main.csv" in done.output
+    assert all(path.removeprefix(f"{anywhere.root}/") in done.output for path in before)
+    assert "report.html" not in anywhere.read("archive/index.html").decode()
+    found = anywhere.audit(rescore=True)
+    assert (found.damage, found.recounted) == ([], 2) and "1 verbatim and 9 files" in found.account()
+    assert "nothing to delete" in command(*arguments, "--yes").output
+
+    anywhere.write("models/shop/etalons/main.csv", without(verbatims()))
+    assert status(anywhere.night(without(answers(A)))) == "worse"
+    assert (anywhere.result()["comparison"]["paired"], anywhere.result()["comparison"]["n"]) == (True, 199)
+    assert (traces(anywhere), anywhere.audit(rescore=True).damage) == ([], [])
+
+
+def test_nothing_is_deleted_without_a_yes(scene, wanted):
+    scene.night(B)
+    asked = scene.command("erase", "--verbatims", wanted(GONE))
+    assert (asked.returncode, "report.xlsx" in asked.stdout, len(traces(scene))) == (1, True, 5)
+
+
+def test_a_night_archives_no_text_while_the_users_etalon_holds_the_verbatim(scene, wanted):
+    scene.night(C)
+    Search(scene.store, wanted(GONE)).erase()
+    assert status(scene.night(A)) == "worse"
+    assert [path.rpartition("/")[2] for path in traces(scene)] == ["answers.npz"]
+    assert scene.audit(rescore=True).damage == []
+
+
+@on_disk_and_s3
+def test_a_record_of_format_1_gets_its_sheet_before_its_inputs_go(upgraded, wanted):
+    Search(upgraded.store, wanted(GONE)).erase()
+    found = upgraded.audit(rescore=True)
+    assert (traces(upgraded), found.damage, found.recounted) == ([], [], 6)
+    upgraded.write("models/shop/etalons/main.csv", without(verbatims()))
+    assert statuses(upgraded.night(without(answers(A))))["shop/main"] == "worse"
+    assert upgraded.result()["comparison"]["paired"] and upgraded.audit(rescore=True).damage == []
+
+
+def test_erasing_by_date_leaves_format_1_its_sheets_too_and_the_chain_vouches_for_them(upgraded):
+    erase(upgraded.store, dt.date(2026, 4, 1))
+    shutil.rmtree(upgraded.path("models/shop/predictions"))
+    assert upgraded.audit(rescore=True).recounted == 6
+    assert statuses(upgraded.night(A))["shop/main"] == "worse" and upgraded.result()["comparison"]["paired"]
+    next(upgraded.path("archive/models/app/substitutes").iterdir()).write_bytes(b"x")
+    assert len(upgraded.audit(rescore=True).damage) == 1
+
+
+@on_disk_and_s3
+@pytest.mark.parametrize(("step", "calls"), [((Chain, "append"), 1), ((Store, "delete"), 9)])
+def test_a_killed_erasure_passes_the_audit_and_is_finished_by_the_next(upgraded, wanted, step, calls):
+    real, left = getattr(*step), iter(range(calls, -1, -1))
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(*step, lambda *arguments: 1 / next(left) and real(*arguments))
+        Search(upgraded.store, wanted(GONE)).erase()
+    assert traces(upgraded) and upgraded.audit(rescore=True).damage == []
+    Search(upgraded.store, wanted(GONE)).erase()
+    found = upgraded.audit(rescore=True)
+    assert (traces(upgraded), found.damage, found.recounted) == ([], [], 6)
+
+
+@pytest.mark.parametrize("inside", ["erase", "night"])
+def test_an_erasure_and_a_night_may_overlap(scene, wanted, monkeypatch, inside):
+    scene.night(C)
+    steps = {"erase": lambda: Search(scene.store, wanted(GONE)).erase(), "night": lambda: scene.night(A)}
+    append = Chain.append
+
+    def interrupted(chain, link):
+        monkeypatch.setattr(Chain, "append", append)
+        steps.pop(inside)()
+        return append(chain, link)
+
+    monkeypatch.setattr(Chain, "append", interrupted)
+    steps.pop("night" if inside == "erase" else "erase")()
+    found = scene.audit(rescore=True)
+    assert (found.damage, found.records, steps) == ([], 2, {})
+    assert not [path for path in traces(scene) if not path.endswith(".npz")]
+
+
+def test_a_pinned_file_stays_the_baseline_when_it_is_erased(scene, wanted):
+    scene.write("models/shop/approved.csv", table(answers(C)))
+    scene.settings('baseline = "approved.csv"')
+    assert status(scene.night(A)) == "worse"
+    Search(scene.store, wanted(GONE)).erase()
+    shutil.rmtree(scene.path("state"))
+    scene.write("models/shop/etalons/main.csv", without(verbatims()))
+    assert status(scene.night(without(answers(B)))) == "worse"
+    assert scene.result()["comparison"]["baseline"]["name"] == "approved.csv"
+    assert (traces(scene), scene.audit(rescore=True).damage) == ([], [])
+
+
+def saved(write):
+    write(content := io.BytesIO())
+    return content.getvalue()
+
+
+def forms(text):
+    frame, old, mail = pd.DataFrame({"note": ["x", text]}), xlwt.Workbook(), EmailMessage()
+    old.add_sheet("old").write(3, 3, text)
+    csv = frame.to_csv()
+    mail.add_attachment(gzip.compress(csv.encode()), "application", "gzip")
+    return {
+        **{page: csv.encode(page) for page in ("cp1252", "mac-roman", "utf-16", "utf-16-be")},
+        **{
+            kind: saved(lambda file, kind=kind: frame.to_csv(file, compression=kind))
+            for kind in ("xz", "zip", "tar")
+        },
+        "nfd": unicodedata.normalize("NFD", csv.upper()).encode(),
+        "json": json.dumps({"reply": json.dumps([text])}).encode(),
+        "html": frame.to_html().replace("\\n", "<br>").encode(),
+        "cut": f"<td>{text[:52]}…</td>".replace("<never>", "&lt;never&gt;").encode(),
+        "parquet": saved(pd.DataFrame({"nested": [[{"text": text}]]}).to_parquet),
+        "xlsx": saved(frame.to_excel),
+        "ods": saved(lambda file: frame.to_excel(file, engine="odf")),
+        "xls": saved(old.save),
+        "mail.eml": mail.as_bytes(),
+    }
+
+
+def test_it_is_found_in_any_form_in_files_that_no_record_names(scene, wanted):
+    scene.night(C)
+    for name, content in forms(ODD).items():
+        scene.write(f"archive/inputs/{name}", content)
+        scene.write(f"archive/inputs/other-{name}", forms(ODD.replace("Müller", "Meier"))[name])
+    scene.write("archive/inputs/longer", ODD + "0")
+    scene.write("archive/inputs/broken", b"PK\x03\x04 and no more")
+    found = Search(scene.store, wanted(ODD)).erase()
+    assert found.files == {f"archive/inputs/{name}" for name in forms(ODD)}
+    assert (found.unreadable, scene.audit().damage) == ({"archive/inputs/broken"}, [])
+
+
+def test_a_short_verbatim_counts_only_as_a_whole_text(scene, wanted):
+    scene.night(C)
+    assert not Search(scene.store, wanted("ok", "OK", "Price", "shop", "1", "private remark")).find().files
+    scene.write("models/app/etalons/main.csv", table([*verbatims(), ("ok", "Price")]))
+    scene.night(table([*answers(C), ("ok", "Staff")]), model="app")
+    found = Search(scene.store, wanted("ok")).erase()
+    names = sorted(path.rpartition("/")[2] for path in found.files if "/app/" in path)
+    assert (names, len(found.files), len(found.yours)) == (
+        ["answers.npz", "report.html", "report.xlsx"],
+        5,
+        2,
+    )
+
+
+def test_a_traffic_text_is_found_in_the_workbook_that_lists_it(scene, wanted):
+    def scored(rows):
+        return "TEXT,CATEGORY,SCORE\n" + "".join(
+            f"{text},{name},0.{i % 9 + 1}\n" for i, (text, name) in enumerate(rows)
+        )
+
+    scene.write("models/shop/traffic/2026-03-10.csv", scored(verbatims(topic="street")))
+    scene.night(scored(answers(C)).encode())
+    found = Search(scene.store, wanted(f"{SECRET} 0 on the street")).erase()
+    assert [path.rpartition("/")[2] for path in found.files] == ["report.xlsx"]
+    assert found.yours == {"models/shop/traffic/2026-03-10.csv"}
+
+
+LEAK = "my neighbour Jo Bloggs stole the parcel"
+
+
+@pytest.fixture
+def leaky(stage, tmp_path, monkeypatch):
+    """Real PDFs of a fall, which name a verbatim as the first release could."""
+    monkeypatch.setattr("etalon_reports.inputs.disclosure._ESTABLISHED", 0)
+    scene = stage(tmp_path / "store")
+    scene.write("models/shop/etalons/main.csv", table([*verbatims(), (LEAK, LEAK)]))
+    for wrong in (C, A):
+        scene.night(table([*answers(wrong), (LEAK, LEAK)]))
+    return scene
+
+
+def test_a_leak_takes_the_pdf_the_result_and_the_mail_with_it_and_all_else_goes_on(leaky, wanted, command):
+    rows = leaky.history(categories=True)
+    found = Search(leaky.store, wanted(LEAK)).erase()
+    assert (traces(leaky, LEAK), leaky.outbox(), found.in_chain) == ([], [], set())
+    assert [entry.name for entry in leaky.store.list(rows[0]["folder"])] == ["manifest.json"]
+    assert [row["tp"] for row in leaky.history(categories=True)] == [row["tp"] for row in rows]
+    shutil.rmtree(leaky.path("state"))
+    assert status(nightly.survey(leaky.store)) == status(leaky.run()) == "worse"
+    assert (traces(leaky, LEAK), len(leaky.outbox()), leaky.audit(rescore=True).damage) == ([], 1, [])
+    assert command("export", leaky.location, "--out", "pack.zip").status == 0
+    assert command("audit", "pack.zip", "--rescore").status == 0
+
+
+def test_a_link_that_quotes_the_verbatim_is_named_and_stays(scene, wanted, command):
+    scene.night(C)
+    nightly.accept(scene.store, "shop", by="Ann", reason=f"As in: {LEAK}.")
+    done = command("erase", scene.location, "--verbatims", wanted(LEAK), "--yes")
+    assert (done.status, scene.audit().damage, LEAK in done.output) == (1, [], False)
+    assert "breaking the chain" in done.output and "chain/000002.json" in done.output
+
+
+@pytest.mark.parametrize("content", ["", "TEXT\n", f"{LEAK}\n{GONE}\n", "ID,CATEGORY\n1,Price\n"])
+def test_a_file_with_no_verbatims_is_refused_without_quoting_it(scene, command, tmp_path, content):
+    (tmp_path / "wanted.csv").write_text(content)
+    assert "Bloggs" not in command("erase", scene.location, "--verbatims", "wanted.csv", "--yes").refused(
+        "wanted.csv"
+    )
