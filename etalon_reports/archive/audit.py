@@ -1,6 +1,7 @@
 """Check every byte of the archive against the chains, trusting nothing else."""
 
 import logging
+import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -127,7 +128,9 @@ class _Gaps:
     def __init__(self, links: list[Manifest]) -> None:
         erasures = [link for link in links if link.kind == "erasure"]
         self._erased_at = {path: link.number for link in erasures for path in link.files}
-        self._barred = {path for link in erasures if link.verbatims for path in link.files}
+        self._held_verbatims = chain.erased_for_verbatims(links)
+        self._first_bar = min((link.number for link in erasures if link.verbatims), default=math.inf)
+        self._barred = chain.barred_inputs(links)
         self._replaced = {path for link in erasures for path in link.substitutes}
         self.has_pinned_sheet = any(pin_path(link.model, link.number) in self._replaced for link in links)
 
@@ -135,15 +138,20 @@ class _Gaps:
         """Whether a file that `link` names is absent on purpose."""
         erased = self._erased_at.get(path, 0) > link.number
         if path.startswith(f"{INPUTS}/"):
-            return erased or path in self._barred or self._was_withheld(link)
+            return erased or path in self._held_verbatims or self._was_withheld(link)
         if path.endswith(PDF):
-            return path in self._barred
+            return path in self._held_verbatims
         return erased and (path.endswith(ERASABLE) or path in self._replaced or link.kind == "erasure")
 
     def _was_withheld(self, link: Manifest) -> bool:
-        if link.kind != "record" or link.keeps_texts:
-            return False
-        return any(file.path in self._barred for file in link.inputs.values())
+        """Only after an erasure of verbatims may a link name an input that was never archived."""
+        if link.kind == "approval":
+            return (
+                link.number > self._first_bar
+                and link.baseline is not None
+                and link.baseline.path in self._barred
+            )
+        return link.number > self._first_bar and link.kind == "record" and not link.keeps_texts
 
 
 def _files(link: Manifest, digest: str) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """A model's chain: numbered links, each created only once and holding the hash of the one before."""
 
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from etalon_reports.archive import clock
-from etalon_reports.archive.manifest import MANIFEST, MODELS, Approval, Frozen, Manifest, Record
+from etalon_reports.archive.manifest import INPUTS, MANIFEST, MODELS, Approval, Frozen, Manifest, Record
 from etalon_reports.errors import EtalonError
 from etalon_reports.storage import Store, sha256
 from etalon_reports.version import __version__
@@ -59,9 +60,7 @@ class Chain:
 
     @property
     def barred(self) -> set[str]:
-        """The paths that were erased for holding a verbatim. No night may write them again."""
-        erasures = (link for link in self.links if link.kind == "erasure" and link.verbatims)
-        return {path for erasure in erasures for path in erasure.files}
+        return barred_inputs(self.links)
 
     def next_link(self) -> dict[str, Any]:
         """The fields that place a link at the end of the chain."""
@@ -101,6 +100,21 @@ class Chain:
             raise DamageError(link_path(self.model, number))
         self.links.append(link)
         self.head = sha256(content)
+
+
+def erased_for_verbatims(links: Iterable[Manifest]) -> set[str]:
+    return {path for link in links if link.kind == "erasure" and link.verbatims for path in link.files}
+
+
+def barred_inputs(links: Sequence[Manifest]) -> set[str]:
+    """The paths that no night may write, as their content holds an erased verbatim or answers a file that does."""
+    barred = erased_for_verbatims(links)
+    for link in links:
+        if link.kind == "erasure":
+            barred.update(f"{INPUTS}/{digest}" for digest in link.unarchived)
+        elif link.kind == "record" and not link.keeps_texts:
+            barred.add(link.predictions.path)
+    return barred
 
 
 def archived_models(store: Store) -> list[str]:

@@ -15,11 +15,11 @@ _OURS = {"kind", "role", "verdict", "status", "code", "cause", "against", "test"
 
 
 def names_in(result: Result) -> dict[str, int]:
-    """Each name of a category or a slice, with the number of verbatims that are labelled so."""
+    """Each name of a category or a slice, with the number of verbatims that have it."""
     names = dict.fromkeys([*result.health.not_tested, *result.health.not_trained] if result.health else (), 0)
     names |= {each.name: 0 for each in (result.comparison.categories if result.comparison else ())}
     names |= {each.name: each.n for each in result.slices or () if each.name}
-    names |= {name: each.total for name, each in result.named.items()}
+    names |= {name: max(each.total, each.tp + each.fp) for name, each in result.named.items()}
     merged = {
         each: names.get(merge.name, 0) for merge in result.data.merged_names for each in merge.spellings
     }

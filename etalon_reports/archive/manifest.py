@@ -243,6 +243,7 @@ class Erasure(Link):
     files: tuple[str, ...]
     # Format 1 lacks the rest.
     verbatims: int = 0  # how many were asked for
+    unarchived: tuple[Sha256, ...] = ()  # the model's own files that held one, and were not in the archive
     # By the path of a result or an answer sheet, the hash of the text-free file that stands in for it.
     substitutes: dict[str, Sha256] = Field(default_factory=dict)
 

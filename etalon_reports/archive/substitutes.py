@@ -27,7 +27,7 @@ def pin_path(model: str, number: int) -> str:
 
 def kept_files(links: Iterable[Manifest]) -> dict[str, Kept]:
     """By the path of each result and answer sheet, the file that holds it now."""
-    kept = {}
+    kept: dict[str, Kept] = {}
     for link in links:
         if link.kind == "record":
             own = {f"{link.folder}/{name}": link.outputs.get(name) for name in (RESULT, SHEET)}

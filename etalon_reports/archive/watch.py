@@ -146,7 +146,8 @@ class Watcher:
         """With them, the baseline's files that are at hand, and why a pinned file was passed over."""
         scorer, watch = self.scorer, choice.watch
         inputs = own_inputs(inputs)
-        baseline, files, passed_over = None, {}, None
+        baseline, passed_over = None, None
+        files: dict[Role, Input] = {}
         if choice.pin:
             try:
                 baseline, files = self._pinned(choice.pin, inputs, settings)

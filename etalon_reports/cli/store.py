@@ -219,7 +219,7 @@ def erase(
         from etalon_reports.archive.verbatims.erase import Search
 
         search = Search(opened, verbatims)
-        if not yes and (found := search.find()).files:
+        if not yes and ((found := search.find()).files or found.yours):
             typer.confirm(f"{found.account(done=False)}\nGo on?", abort=True)
         found = search.erase()
         say(found.account(done=True))

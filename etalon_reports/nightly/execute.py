@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from etalon_reports.archive import clock
-from etalon_reports.archive.chain import Chain
+from etalon_reports.archive.chain import Chain, erased_for_verbatims
 from etalon_reports.archive.copies import Copies
 from etalon_reports.archive.manifest import ERASABLE, SHEET, Approval, Input, Record, Rename
 from etalon_reports.archive.records import write_record
@@ -100,7 +100,7 @@ class Executor:
         self.copies.withheld = set()
         if barred := self._barred(job.inputs.values()):
             log.warning(
-                "%s: %s still holds an erased verbatim, so the record keeps no inputs, page or workbook.",
+                "%s: %s may still hold an erased verbatim, so the record keeps no inputs, page or workbook.",
                 *(self.chain.model, barred[0].name),
             )
             self.copies.withheld = {file.sha256 for file in job.inputs.values()}
@@ -118,8 +118,11 @@ class Executor:
             traffic=job.traffic,
         )
         # If it was an erasure that got there first, this try may have archived what that deleted.
-        for file in () if record else self._barred((job.inputs | baseline).values()):
-            self.chain.store.delete(file.path)
+        if record is None:
+            for path in erased_for_verbatims(self.chain.links) & {
+                f.path for f in (job.inputs | baseline).values()
+            }:
+                self.chain.store.delete(path)
         return record
 
     def _barred(self, files: Iterable[Input]) -> list[Input]:
@@ -130,7 +133,8 @@ class Executor:
         """A called model's answers repeat the etalons' texts, and go to the archive before they are scored."""
         if (called := plan.inventory.called) and self._barred(plan.inventory.folder("etalons")):
             kept = (file for r in self.chain.records if r.keeps_texts for file in r.inputs.values())
-            if self._barred([called]) or called.sha256 not in {file.sha256 for file in kept}:
+            was_erased = called.path in erased_for_verbatims(self.chain.links)
+            if was_erased or called.sha256 not in {file.sha256 for file in kept}:
                 self.chain.store.delete(called.path)
 
     def _measure(self, job: Job) -> "tuple[Scored, Result, Examples] | Attempt":

@@ -1,3 +1,4 @@
+import datetime as dt
 import shutil
 from pathlib import Path
 
@@ -17,4 +18,15 @@ def upgraded(request, stage, tmp_path, cheap_pdf):  # noqa: F811
         if path.is_file():
             store.write(str(path.relative_to(folder)), path.read_bytes())
     store.wait(3)
+    return store
+
+
+@pytest.fixture
+def leaky(stage, tmp_path, cheap_pdf):  # noqa: F811
+    """The first release took "Jö Bloggs stole" for a category: in shop's answers, and in app's labels and link."""
+    store = stage(tmp_path / "store")
+    shutil.unpack_archive(FIRST_STORE.with_name("format-1-leak.zip"), store.path())
+    store.today = dt.date(2027, 1, 3)
+    for path in store.path("models").rglob("*.csv"):
+        store.touch(path)
     return store

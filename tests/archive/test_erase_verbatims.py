@@ -82,7 +82,18 @@ def test_a_night_archives_no_text_while_the_users_etalon_holds_the_verbatim(scen
     Search(scene.store, wanted(GONE)).erase()
     assert status(scene.night(A)) == "worse"
     assert [path.rpartition("/")[2] for path in traces(scene)] == ["answers.npz"]
-    assert scene.audit(rescore=True).damage == []
+    scene.write("models/shop/etalons/main.csv", without(verbatims()))
+    scene.run()
+    assert status(scene.night(without(answers(C)))) == "OK" and "report.html" in scene.manifest()["outputs"]
+    assert (len(traces(scene)), scene.audit(rescore=True).damage) == (1, [])
+
+
+def test_a_file_that_was_not_in_the_archive_at_the_erasure_never_enters_it(scene, wanted):
+    scene.night(C)
+    erase(scene.store, dt.date(2026, 4, 1))
+    Search(scene.store, wanted(GONE)).erase()
+    assert status(scene.night(A)) == "worse"
+    assert (scene.store.list("archive/inputs"), scene.audit(rescore=True).damage) == ([], [])
 
 
 @on_disk_and_s3
@@ -201,44 +212,27 @@ def test_a_short_verbatim_counts_only_as_a_whole_text(scene, wanted):
     )
 
 
-def test_a_traffic_text_is_found_in_the_workbook_that_lists_it(scene, wanted):
-    def scored(rows):
-        return "TEXT,CATEGORY,SCORE\n" + "".join(
-            f"{text},{name},0.{i % 9 + 1}\n" for i, (text, name) in enumerate(rows)
-        )
-
-    scene.write("models/shop/traffic/2026-03-10.csv", scored(verbatims(topic="street")))
-    scene.night(scored(answers(C)).encode())
-    found = Search(scene.store, wanted(f"{SECRET} 0 on the street")).erase()
-    assert [path.rpartition("/")[2] for path in found.files] == ["report.xlsx"]
-    assert found.yours == {"models/shop/traffic/2026-03-10.csv"}
+LEAK = (
+    "My neighbour Jö Bloggs stole the parcel from the porch, "
+    "and your driver watched him do it without a word of protest at all"
+)
 
 
-LEAK = "my neighbour Jo Bloggs stole the parcel"
-
-
-@pytest.fixture
-def leaky(stage, tmp_path, monkeypatch):
-    """Real PDFs of a fall, which name a verbatim as the first release could."""
-    monkeypatch.setattr("etalon_reports.inputs.disclosure._ESTABLISHED", 0)
-    scene = stage(tmp_path / "store")
-    scene.write("models/shop/etalons/main.csv", table([*verbatims(), (LEAK, LEAK)]))
-    for wrong in (C, A):
-        scene.night(table([*answers(wrong), (LEAK, LEAK)]))
-    return scene
-
-
-def test_a_leak_takes_the_pdf_the_result_and_the_mail_with_it_and_all_else_goes_on(leaky, wanted, command):
-    rows = leaky.history(categories=True)
+def test_a_leak_takes_the_pdf_the_result_and_the_mail_with_it_and_all_else_goes_on(leaky, wanted):
+    rows = leaky.history(model="shop", categories=True)
+    mail, pdf = EmailMessage(), leaky.read(f"{rows[0]['folder']}/report.pdf")
+    mail.add_attachment(pdf, "application", "pdf", filename="shop.pdf")
+    leaky.write("outbox/old.eml", mail.as_bytes())
     found = Search(leaky.store, wanted(LEAK)).erase()
-    assert (traces(leaky, LEAK), leaky.outbox(), found.in_chain) == ([], [], set())
+    assert {f"{leaky.root}/{path}" for path in found.in_chain} <= {*traces(leaky, "Bloggs")}
+    assert "archive/models/app/chain/000001.json" in found.in_chain and leaky.outbox() == []
     assert [entry.name for entry in leaky.store.list(rows[0]["folder"])] == ["manifest.json"]
-    assert [row["tp"] for row in leaky.history(categories=True)] == [row["tp"] for row in rows]
-    shutil.rmtree(leaky.path("state"))
-    assert status(nightly.survey(leaky.store)) == status(leaky.run()) == "worse"
-    assert (traces(leaky, LEAK), len(leaky.outbox()), leaky.audit(rescore=True).damage) == ([], 1, [])
-    assert command("export", leaky.location, "--out", "pack.zip").status == 0
-    assert command("audit", "pack.zip", "--rescore").status == 0
+    assert [row["fp"] for row in leaky.history(model="shop", categories=True)] == [row["fp"] for row in rows]
+    shutil.rmtree(leaky.path("models/shop/predictions"))
+    assert statuses(nightly.survey(leaky.store))["shop/main"] != "OK"
+    assert statuses(leaky.run())["shop/main"] == "worse" and len(leaky.outbox()) == 1
+    assert not [path for path in traces(leaky, "Bloggs") if "/shop" in path]
+    assert leaky.audit(rescore=True).damage == []
 
 
 def test_a_link_that_quotes_the_verbatim_is_named_and_stays(scene, wanted, command):
@@ -249,7 +243,7 @@ def test_a_link_that_quotes_the_verbatim_is_named_and_stays(scene, wanted, comma
     assert "breaking the chain" in done.output and "chain/000002.json" in done.output
 
 
-@pytest.mark.parametrize("content", ["", "TEXT\n", f"{LEAK}\n{GONE}\n", "ID,CATEGORY\n1,Price\n"])
+@pytest.mark.parametrize("content", ["", "TEXT\n", f'"{LEAK}"\n{GONE}\n', "ID,CATEGORY\n1,Price\n"])
 def test_a_file_with_no_verbatims_is_refused_without_quoting_it(scene, command, tmp_path, content):
     (tmp_path / "wanted.csv").write_text(content)
     assert "Bloggs" not in command("erase", scene.location, "--verbatims", "wanted.csv", "--yes").refused(

@@ -14,6 +14,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from etalon_reports import nightly
 from etalon_reports.archive.pack.audit import audit_pack
 from etalon_reports.archive.pack.export import export
+from etalon_reports.archive.verbatims.erase import Search
 from etalon_reports.errors import InputError
 from tests.nightly.scene import SECRET, A, C, answers, table, verbatims
 
@@ -78,6 +79,18 @@ def test_records_of_format_1_get_their_answers_from_their_inputs(upgraded, tmp_p
     for rows, result in tables(files):
         weighted_f1 = f1_score(rows.actual, rows.predicted, average="weighted")
         assert weighted_f1 == pytest.approx(result["summary"]["weighted_f1"])
+
+
+@pytest.mark.parametrize("erased", [False, True])
+def test_what_the_first_release_leaked_stays_out(leaky, tmp_path, erased):
+    if erased:
+        (tmp_path / "wanted.csv").write_text("TEXT\nMy neighbour Jö Bloggs stole the parcel\n")
+        Search(leaky.store, str(tmp_path / "wanted.csv")).erase()
+    export(leaky.store, tmp_path / "pack.zip")
+    files, found = members(tmp_path / "pack.zip"), audit_pack(tmp_path / "pack.zip", rescore=True)
+    assert not [name for name, content in files.items() if b"Bloggs" in content or name.endswith(".pdf")]
+    assert (found.damage, found.recounted) == ([], 3)
+    assert "app/chain/000001.json has names blanked" in found.account()
 
 
 def test_the_numbers_do_not_follow_the_order_of_the_texts_hashes(scene, pack):

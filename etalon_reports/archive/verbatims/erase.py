@@ -3,13 +3,20 @@
 import logging
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from zipfile import BadZipFile
 
 from pydantic import ValidationError
 
-from etalon_reports.archive.chain import SUMMARIES, Chain, DamageError, archived_models, link_path
+from etalon_reports.archive.chain import (
+    SUMMARIES,
+    Chain,
+    DamageError,
+    archived_models,
+    erased_for_verbatims,
+    link_path,
+)
 from etalon_reports.archive.leaks import names_in
 from etalon_reports.archive.manifest import (
     ERASABLE,
@@ -68,6 +75,7 @@ class Search:
                 names |= {name: size for name, size in own.items() if size >= names.get(name, 0)}
         self._wanted = Wanted(texts, names, {page for r in records if (page := r.settings.get("encoding"))})
         self._leaks = set(filter(self._wanted.is_leak, names))
+        self._hashes: dict[str, str] = {}
         self._held: dict[tuple[str, str], bool | None] = {}  # by path and stamp; None if it cannot be read
 
     def find(self) -> Found:
@@ -80,21 +88,28 @@ class Search:
         """
         self.store.check_writable()
         erased: set[str] = set()
-        while (found := self._find(chains := self._chains())).files:
-            if all(self._tell(chain, files) for chain, files in _by_chain(chains, found.files).items()):
-                # What is found by way of another file goes first, so that a kill leaves that clue.
-                for path in sorted(found.files, key=lambda path: path.startswith("archive/")):
-                    self.store.delete(path)
-                erased |= found.files
-        found.files = erased
-        return found
+        while True:
+            found = self._find(chains := self._chains())
+            if not all(
+                self._tell(chain, files, found) for chain, files in _by_chain(chains, found.files).items()
+            ):
+                continue
+            if not found.files:
+                return replace(found, files=erased)
+            # Mails go first: a leaked name in one is known only from a result that is yet to go.
+            for path in sorted(found.files, key=lambda path: path.startswith("archive/")):
+                self.store.delete(path)
+            erased |= found.files
 
     def _chains(self) -> list[Chain]:
         return [Chain(self.store, model) for model in archived_models(self.store)]
 
-    def _tell(self, chain: Chain, files: set[str]) -> bool:
+    def _tell(self, chain: Chain, files: set[str], found: Found) -> bool:
         """False if a night extended the chain first. A night that comes second must start its record again."""
-        if not (untold := files - chain.barred):
+        untold, barred = files - erased_for_verbatims(chain.links), chain.barred | files
+        own = {self._hashes[path] for path in found.yours if path.startswith(f"models/{chain.model}/")}
+        unarchived = sorted(digest for digest in own if f"{INPUTS}/{digest}" not in barred)
+        if not (untold or unarchived):
             return True
         redact = Redactor(self._wanted, len(chain.links) + 1).redact
         substitutes = rescue_sheets(chain, untold, redact)
@@ -102,8 +117,14 @@ class Search:
             if kept.path in untold:
                 with suppress(DamageError):  # the audit goes on reporting it
                     substitutes[path] = write_substitute(chain, redact(read_output(self.store, *kept)))
-        facts = {"verbatims": self._wanted.count, "files": tuple(sorted(untold)), "substitutes": substitutes}
-        told = chain.append(Erasure(**chain.next_link() | facts))
+        link = Erasure(
+            **chain.next_link(),
+            files=tuple(sorted(untold)),
+            verbatims=self._wanted.count,
+            unarchived=tuple(unarchived),
+            substitutes=substitutes,
+        )
+        told = chain.append(link)
         chain.save_summary()
         return told
 
@@ -112,11 +133,12 @@ class Search:
         entries = {entry.path: entry for top in (*_OURS, "models") for entry in _walk(self.store, top)}
         records = [record for chain in chains for record in chain.records]
         kept = {path: file.path for chain in chains for path, file in kept_files(chain.links).items()}
+        tables: dict[str, tuple[str, Record | None]]
         tables = {file.path: (file.name, record) for record in records for file in record.inputs.values()}
         newest, in_use = {record.model: record for record in records}, set(kept.values())
         for path, entry in entries.items():
             if path.startswith("models/"):
-                tables[path] = entry.name, newest.get(path.split("/")[1])  # type: ignore[assignment]
+                tables[path] = entry.name, newest.get(path.split("/")[1])
             if (held := self._holds(entry, *tables.get(path, (entry.name, None)))) is None:
                 found.unreadable.add(path)
             elif held:
@@ -124,8 +146,8 @@ class Search:
         for record in records:
             found.files |= entries.keys() & self._implied(record, kept, found.files, entries)
         # What a killed erasure recorded, and did not get to delete.
-        recorded = {path for chain in chains for path in chain.barred if path.startswith("archive/")}
-        found.files |= (recorded & entries.keys()) - in_use
+        recorded = erased_for_verbatims(link for chain in chains for link in chain.links) - in_use
+        found.files |= {path for path in recorded & entries.keys() if path.startswith("archive/")}
         found.in_chain = found.files & {path for chain in chains for path in _lasting(chain)}
         found.files -= {*found.in_chain, INDEX}
         found.unreadable -= found.files
@@ -188,7 +210,7 @@ class Search:
 
     def _copy(self, path: str, folder: Path) -> Path:
         with (folder / "copy").open("wb") as copy:
-            self.store.hash(path, copy)
+            self._hashes[path] = self.store.hash(path, copy)
         return folder / "copy"
 
 

@@ -99,7 +99,7 @@ def _binary_workbook(path: Path) -> Iterator[str | Content]:
     with path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
     for title in book.sheet_names:
-        yield BETWEEN.join(strings_in(book.get_sheet_by_name(title).to_python()))
+        yield BETWEEN.join(strings_in(book.get_sheet_by_name(title, load_merged_cells=False).to_python()))
 
 
 def _pdf(path: Path) -> Iterator[str | Content]:

@@ -24,6 +24,8 @@ from etalon_reports.settings import Settings
 
 # With this many letters a text is no longer one that anybody might write. Several words need fewer.
 _LONG, _LONG_IN_WORDS = 20, 12
+# A rare name of several words and this many letters, which a verbatim holds, was taken from it.
+_PIECE = 8
 # A longer text is known by so many of its first letters, since reports and models cut it short.
 _OPENING = 200
 # A short name that labels this many verbatims is a name.
@@ -90,11 +92,12 @@ class Wanted:
         return False
 
     def is_leak(self, name: str) -> bool:
-        """Whether a category's or a slice's name is a verbatim, holds one, or is a long piece of one."""
+        """Whether a category's or a slice's name is a verbatim, holds one, or is a piece of one."""
         letters = _letters(name)
         if letters in self._names:
             return False
-        is_piece = _is_long(name) and any(letters in own for own in self._long)
+        could_quote = _is_long(name) or (len(letters) >= _PIECE and len(name.split()) > 1)
+        is_piece = could_quote and any(letters in own for own in self._long)
         return is_piece or self.is_in(name) or any(_folded(name) == _folded(each) for each in self.short)
 
 
