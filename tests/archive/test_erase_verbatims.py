@@ -146,6 +146,16 @@ def test_an_erasure_and_a_night_may_overlap(scene, wanted, monkeypatch, inside):
     assert not [path for path in traces(scene) if not path.endswith(".npz")]
 
 
+def test_a_called_models_answers_go_and_do_not_come_back(scene, wanted, tmp_path, monkeypatch):
+    (tmp_path / "always_price.py").write_text("def predict(texts): return ['Price'] * len(texts)")
+    (tmp_path / "predictors.toml").write_text('[shop]\npredict = "always_price:predict"')
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("ETALON_REPORTS_PREDICTORS", str(tmp_path / "predictors.toml"))
+    assert len(scene.run().records) == 1
+    Search(scene.store, wanted(GONE)).erase()
+    assert (status(scene.run()), traces(scene), scene.audit(rescore=True).damage) == ("OK", [], [])
+
+
 def test_a_pinned_file_stays_the_baseline_when_it_is_erased(scene, wanted):
     scene.write("models/shop/approved.csv", table(answers(C)))
     scene.settings('baseline = "approved.csv"')

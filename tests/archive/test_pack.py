@@ -86,11 +86,12 @@ def test_what_the_first_release_leaked_stays_out(leaky, tmp_path, erased):
     if erased:
         (tmp_path / "wanted.csv").write_text("TEXT\nMy neighbour Jö Bloggs stole the parcel\n")
         Search(leaky.store, str(tmp_path / "wanted.csv")).erase()
-    export(leaky.store, tmp_path / "pack.zip")
+    # A rare label of three words may be a true category. Only an erasure tells that app's is none.
+    export(leaky.store, tmp_path / "pack.zip", None if erased else "shop")
     files, found = members(tmp_path / "pack.zip"), audit_pack(tmp_path / "pack.zip", rescore=True)
     assert not [name for name, content in files.items() if b"Bloggs" in content or name.endswith(".pdf")]
-    assert (found.damage, found.recounted) == ([], 3)
-    assert "app/chain/000001.json has names blanked" in found.account()
+    assert (found.damage, found.recounted) == ([], 2 + erased)
+    assert f"{'app/chain/000001' if erased else 'result'}.json has names blanked" in found.account()
 
 
 def test_the_numbers_do_not_follow_the_order_of_the_texts_hashes(scene, pack):

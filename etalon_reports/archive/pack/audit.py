@@ -83,7 +83,7 @@ class _Auditor:
         for model in contents.heads:
             self._check_model(model, contents)
         self._found.notes += [
-            f"{path} has names blanked that may quote a verbatim, so its hash cannot be checked."
+            f"{path} has names blanked that may quote a verbatim, so no hash proves it or what it vouches for."
             for path in contents.redacted
         ]
         damage += [f"{name} belongs to no chain." for name in sorted(self._names.keys() - self._accounted)]
@@ -107,13 +107,18 @@ class _Auditor:
         links = [link for link, _ in self._found.follow(model, map(self._read, paths), contents.redacted)]
         if self._found.heads.get(model) != contents.heads[model]:
             self._found.damage.append(f"the chain of {model} does not end where {layout.CONTENTS} says.")
+        # Only the first release showed texts, so only a chain that it began, or an erasure, leaves any to blank.
+        may_be_blanked = any(
+            link.format == 1 or (link.kind == "erasure" and link.verbatims) for link in links
+        )
+        if not may_be_blanked and any(path.startswith(f"{MODELS}/{model}/") for path in contents.redacted):
+            self._found.damage.append(f"{layout.CONTENTS} calls files of {model} blanked that cannot be.")
         kept = kept_files(links)
         erased = {path for link in links if link.kind == "erasure" for path in link.files}
         for record in (link for link in links if link.kind == "record"):
             result, pdf, answers = (f"{record.folder}/{name}" for name in (RESULT, PDF, layout.ANSWERS))
             vouched = kept[result].sha256 if result in kept else ""
-            # Only the first release showed texts, so only a chain that it began has anything to blank.
-            is_redacted = contents.redacted.get(result) == vouched and links[0].format == 1
+            is_redacted = contents.redacted.get(result) == vouched
             self._require(result, None if is_redacted else vouched)
             if not (is_redacted or pdf in erased):
                 self._require(pdf, record.outputs.get(PDF, ""))
