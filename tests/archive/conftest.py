@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from etalon_reports.archive.chain import Chain
 from tests.nightly.scene import anywhere, cheap_pdf, scene, stage  # noqa: F401
 
 FIRST_STORE = Path(__file__).with_name("format-1-store.zip")
@@ -30,3 +31,22 @@ def leaky(stage, tmp_path, cheap_pdf):  # noqa: F811
     for path in store.path("models").rglob("*.csv"):
         store.touch(path)
     return store
+
+
+@pytest.fixture(params=[1, -1])
+def overlap(request, monkeypatch):
+    """overlap(one, other) runs all of one step just before the other appends its link, either way round."""
+
+    def run(*steps):
+        (outer, inner), append = steps[:: request.param], Chain.append
+
+        def interrupted(chain, link):
+            monkeypatch.setattr(Chain, "append", append)
+            inner()
+            return append(chain, link)
+
+        monkeypatch.setattr(Chain, "append", interrupted)
+        outer()
+        assert Chain.append is append
+
+    return run

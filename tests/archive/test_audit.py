@@ -6,7 +6,6 @@ import shutil
 
 import pytest
 
-from etalon_reports.archive.chain import Chain
 from etalon_reports.archive.erase import erase
 from etalon_reports.errors import InputError
 from etalon_reports.storage import Store
@@ -195,21 +194,11 @@ def test_an_interrupted_erasure_passes_the_audit_and_is_finished_by_the_next(kep
     assert len(list(kept.path(CHAIN).iterdir())) == 4
 
 
-@pytest.mark.parametrize("inside", ["erase", "night"])
-def test_an_erasure_and_a_night_may_overlap(anywhere, monkeypatch, inside):
+def test_an_erasure_and_a_night_may_overlap(anywhere, overlap):
     """The new record needs the etalon, which the erasure has found no other use for."""
     anywhere.etalon(model="app")
     anywhere.night(A, model="app")
     anywhere.etalon()
-    steps = {"erase": lambda: erase(anywhere.store, dt.date(2026, 3, 11)), "night": lambda: anywhere.night(B)}
-    append = Chain.append
-
-    def interrupted(chain, link):
-        monkeypatch.setattr(Chain, "append", append)
-        steps.pop(inside)()
-        return append(chain, link)
-
-    monkeypatch.setattr(Chain, "append", interrupted)
-    steps.pop("night" if inside == "erase" else "erase")()
+    overlap(lambda: erase(anywhere.store, dt.date(2026, 3, 11)), lambda: anywhere.night(B))
     found = anywhere.audit(rescore=True)
-    assert (found.damage, found.records, found.rescored, steps) == ([], 2, 1, {})
+    assert (found.damage, found.records, found.rescored) == ([], 2, 1)

@@ -13,7 +13,7 @@ import pytest
 import xlwt
 from xxhash import xxh3_64_intdigest
 
-from etalon_reports import nightly
+from etalon_reports import nightly, report
 from etalon_reports.archive.chain import Chain
 from etalon_reports.archive.erase import erase
 from etalon_reports.archive.verbatims.erase import Search
@@ -128,21 +128,11 @@ def test_a_killed_erasure_passes_the_audit_and_is_finished_by_the_next(upgraded,
     assert (traces(upgraded), found.damage, found.recounted) == ([], [], 6)
 
 
-@pytest.mark.parametrize("inside", ["erase", "night"])
-def test_an_erasure_and_a_night_may_overlap(scene, wanted, monkeypatch, inside):
+def test_an_erasure_and_a_night_may_overlap(scene, wanted, overlap):
     scene.night(C)
-    steps = {"erase": lambda: Search(scene.store, wanted(GONE)).erase(), "night": lambda: scene.night(A)}
-    append = Chain.append
-
-    def interrupted(chain, link):
-        monkeypatch.setattr(Chain, "append", append)
-        steps.pop(inside)()
-        return append(chain, link)
-
-    monkeypatch.setattr(Chain, "append", interrupted)
-    steps.pop("night" if inside == "erase" else "erase")()
+    overlap(lambda: Search(scene.store, wanted(GONE)).erase(), lambda: scene.night(A))
     found = scene.audit(rescore=True)
-    assert (found.damage, found.records, steps) == ([], 2, {})
+    assert (found.damage, found.records) == ([], 2)
     assert not [path for path in traces(scene) if not path.endswith(".npz")]
 
 
@@ -220,6 +210,15 @@ def test_a_short_verbatim_counts_only_as_a_whole_text(scene, wanted):
         5,
         2,
     )
+
+
+@pytest.mark.parametrize("text", ["meh", ODD])
+def test_a_traffic_text_is_found_in_a_workbook_that_lists_it(scene, wanted, monkeypatch, text):
+    listing = {"report.xlsx": saved(pd.DataFrame({"Text": [text]}).to_excel)}
+    monkeypatch.setattr(report, "render", lambda *given, real=report.render: real(*given) | listing)
+    scene.write("models/shop/traffic/2026-03-10.csv", table(verbatims(topic="street")))
+    (folder,) = (record.folder for record in scene.night(C).records if record.traffic)
+    assert f"{folder}/report.xlsx" in Search(scene.store, wanted(text)).erase().files
 
 
 LEAK = (
