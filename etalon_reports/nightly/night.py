@@ -1,11 +1,7 @@
 """The night's steps: discover, score each model, deliver."""
 
-import gc
 import logging
-import multiprocessing
-import os
-import threading
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -29,6 +25,7 @@ from etalon_reports.report.templating import word
 from etalon_reports.scratch import clear_abandoned
 from etalon_reports.storage import Store, fingerprint
 from etalon_reports.version import __version__
+from etalon_reports.workers import pool
 
 log = logging.getLogger(__name__)
 
@@ -66,15 +63,14 @@ def _work(store: Store) -> dict[str, int]:
     clear_abandoned()
     with suppress(StoreError):  # the recipients are told that the store cannot be written
         store.check_writable()
-    work, models = {}, folders.models(store)
-    calls.warn_of_strangers(store, models)
-    for model in models:
+    work = {}
+    for model in folders.models(store):
         try:
             config, cache = Config(store, model), recall(store, ModelCache, model)
             listing = folders.list_model(store, config)
             same = cache.fingerprint == _fingerprint(listing, config)
             to_retry = any(attempt.unforeseen for attempt in cache.tried.values())
-            if calls.is_due(store, model, cache.call):
+            if calls.is_due(store, model, cache):
                 work[model] = len(listing.files)
             elif to_retry or not (same and ends_at(store, model, cache.links, cache.head)):
                 stamps = {path: seen.stamp for path, seen in cache.files.items()}
@@ -130,7 +126,8 @@ def _work_through(
         links=len(chain.links),
         head=chain.head,
         began_at_link=cache.began_at_link,
-        call=call,
+        call=calls.once_scored(call, plan),
+        is_named=calls.is_named(store, config.model),
         files=inventory.files,
         tried={job.slot: tried[job.slot] for job in plan.jobs() if job.slot in tried},
         latest=latest_predictions(plan, cache),
@@ -155,31 +152,17 @@ def _cause_of_crash(store: Store, model: str) -> str | None:
 def _in_workers(store: Store, models: list[str], workers: int) -> dict[str, str | None]:
     causes: dict[str, str | None] = {}
     log.info("Scoring %d models", len(models))
-    # A fork would copy the locks of s3fs's and pyarrow's threads.
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(workers, context, _start_worker, (gc.get_threshold(),)) as pool:
-        futures = {model: pool.submit(_cause_of_crash, store, model) for model in models}
+    with pool(workers) as processes:
+        futures = {model: processes.submit(_cause_of_crash, store, model) for model in models}
         try:
             for model, future in futures.items():
                 with suppress(BrokenExecutor):
                     causes[model] = future.result()
                     log.info("%s is done (%d of %d models)", model, len(causes), len(models))
         finally:
-            pool.shutdown(cancel_futures=True)
+            processes.shutdown(cancel_futures=True)
     # One worker's death breaks the pool for all. Alone, each model shows whether it was the cause.
     for model in (model for model in models if model not in causes):
         died = {model: "Its process was killed, perhaps for lack of memory."}
         causes |= died if len(models) == 1 else _in_workers(store, [model], 1)
     return causes
-
-
-def _start_worker(gc_threshold: tuple[int, int, int]) -> None:
-    """A worker collects garbage as its parent does, and ends when its parent is killed."""
-    gc.set_threshold(*gc_threshold)
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from etalon_reports.report.sheets import Column, Sheets
-from etalon_reports.report.style import gettext
-from etalon_reports.report.templating import template_exports
+from etalon_reports.correcting.words import words_in
+from etalon_reports.report.sheets import Column, Sheets, capped
+from etalon_reports.report.style import gettext, pgettext, style
 
 if TYPE_CHECKING:
     from etalon_reports.evaluation.changes import Change
@@ -14,27 +14,19 @@ if TYPE_CHECKING:
 def add_changes(sheets: Sheets, examples: "Examples", limit: int) -> None:
     """A sheet that would be empty is left out."""
     titles: dict[Change, str] = {
-        "broken": gettext("Broken"),
-        "fixed": gettext("Fixed"),
-        "still_wrong": gettext("Wrong in a new way"),
+        # NOTE: Verbatims that the baseline had right and that are now wrong.
+        "broken": pgettext("sheet", "Broken"),
+        "fixed": pgettext("sheet", "Fixed"),
+        "still_wrong": pgettext("sheet", "Wrong in a new way"),
     }
-    columns = [Column(gettext("Row"), "plain", 9), Column(gettext("Text"), "prose", 80)]
-    columns += [
-        Column(title, "prose", 30) for title in (gettext("Label"), gettext("Baseline"), gettext("Now"))
-    ]
+    words = words_in(style().language)
+    columns = [Column(words.row, "plain", 9), Column(words.text, "prose", 80)]
+    columns += [Column(title, "prose", 30) for title in (words.actual, gettext("Baseline"), gettext("Now"))]
     joined = f" {examples.scored.inputs.settings.separator} ".join
-    missing = gettext("(missing prediction)")
     for kind, title in titles.items():
-        if changed := examples.changed(kind, limit):
-            rows = (
-                (
-                    e.row,
-                    e.text,
-                    joined(e.actual),
-                    joined(e.before or ()),
-                    joined(e.predicted) if e.answered else missing,
-                )
-                for e in changed
-            )
-            note = template_exports("report/words.html").capped(len(changed), examples.change_count(kind))
-            sheets.table(title, columns, rows, note)
+        rows = []
+        for e in examples.changed(kind, limit):
+            now = joined(e.predicted) if e.answered else words.missing
+            rows.append((e.row, e.text, joined(e.actual), joined(e.before or ()), now))
+        if rows:
+            sheets.table(title, columns, rows, capped(len(rows), examples.change_count(kind)))

@@ -15,7 +15,7 @@ def sheets_of(result):
 def test_changed_verbatims_are_listed_with_the_label_and_both_answers(changed):
     sheets = sheets_of(changed)
     assert sheets["Broken"] == [
-        ("Row", "Text", "Label", "Baseline", "Now"),
+        ("Row", "Text", "Actual", "Baseline", "Now"),
         *((i + 2, f"verbatim-Price-Price-Staff-{i}", "Price", "Price", "Staff") for i in range(30)),
     ]
     assert [row[2:] for row in sheets["Fixed"][1:]] == [("Shop", "Price", "Shop")] * 2
