@@ -8,8 +8,6 @@ from etalon_reports.evaluation.result import Result
 
 # How a name begins that stands for an erased one.
 ERASED = "(erased "
-# A name that labels this many verbatims is a name, even if a customer once wrote just that.
-ESTABLISHED = 5
 # The fields of a result or a link whose strings are the product's own words, and never a user's.
 _OURS = {"kind", "role", "verdict", "status", "code", "cause", "against", "test", "match", "empty", "measure"}
 

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
@@ -28,7 +29,10 @@ def about(
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Accuracy reports for text classifiers, scored against an etalon: labelled texts that the model never saw."""
+    """Accuracy reports for text classifiers.
+
+    A model is scored against an etalon: labelled texts, or verbatims, that it never saw.
+    """
 
 
 def demo(location: store.StoreArgument) -> None:
@@ -40,16 +44,15 @@ def demo(location: store.StoreArgument) -> None:
     typer.echo(f"Wrote a synthetic store to {shown}. Next: etalon-reports run {shown}")
 
 
-for command in (
-    files.evaluate,
-    files.compare,
-    files.split,
-    correct.correct,
-    demo,
-    *store.COMMANDS,
-    review.review,
-):
-    app.command(no_args_is_help=True)(command)
+_BY_USER: dict[str, tuple[Callable[..., None], ...]] = {
+    "For whoever builds the model": (files.evaluate, files.compare, files.split, correct.correct),
+    "For the engineer of the nightly job": (demo, store.run, store.status),
+    "For whoever decides": (review.review, store.accept, store.void),
+    "For the auditor": (store.history, store.audit, store.export, store.erase),
+}
+for user, commands in _BY_USER.items():
+    for command in commands:
+        app.command(no_args_is_help=True, rich_help_panel=user)(command)
 
 
 class _NoPandas:

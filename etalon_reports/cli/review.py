@@ -7,10 +7,10 @@ import typer
 
 from etalon_reports.cli.files import Language
 from etalon_reports.cli.progress import say
-from etalon_reports.cli.store import StoreArgument, _plain_faults
+from etalon_reports.cli.store import StoreArgument, plain_faults
 
 
-@_plain_faults()
+@plain_faults()
 def review(
     store: StoreArgument,
     start: Annotated[str, typer.Option("--from", metavar="DATE", help="The first day, as 2027-01-01.")],

@@ -28,7 +28,7 @@ Reason = Annotated[
 
 
 @contextmanager
-def _plain_faults() -> Iterator[None]:
+def plain_faults() -> Iterator[None]:
     """The DAGs retry a fault of the disk or the network. Here it is a message like any other."""
     try:
         yield
@@ -38,7 +38,7 @@ def _plain_faults() -> Iterator[None]:
         raise EtalonError(str(error)) from None
 
 
-@_plain_faults()
+@plain_faults()
 def run(
     store: StoreArgument,
     workers: Annotated[
@@ -58,7 +58,7 @@ def run(
     raise typer.Exit(int(night.failed))
 
 
-@_plain_faults()
+@plain_faults()
 def status(
     store: StoreArgument, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
 ) -> None:
@@ -70,7 +70,7 @@ def status(
     raise typer.Exit(int(any(standing.status != "OK" for standing in found.standings)))
 
 
-@_plain_faults()
+@plain_faults()
 def accept(
     store: StoreArgument,
     model: Annotated[str, typer.Argument(metavar="MODEL", help="Its folder under models/.")],
@@ -93,7 +93,7 @@ def accept(
     say(nightly.accept(nightly.Store(store), model, etalon, record, by=by, reason=reason))
 
 
-@_plain_faults()
+@plain_faults()
 def void(
     store: StoreArgument,
     folder: Annotated[
@@ -108,7 +108,7 @@ def void(
     say(nightly.void(nightly.Store(store), folder, by=by, reason=reason))
 
 
-@_plain_faults()
+@plain_faults()
 def history(
     store: StoreArgument,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="Only this model.")] = None,
@@ -139,7 +139,7 @@ def history(
         say(terminal.table(lines(rows), right_aligned=figures) if rows else "No records.")
 
 
-@_plain_faults()
+@plain_faults()
 def export(
     store: StoreArgument,
     out: Annotated[str, typer.Option(metavar="FILE.zip", help="The pack to write.", show_default=False)],
@@ -152,7 +152,7 @@ def export(
     say(write(Store(store), out, model))
 
 
-@_plain_faults()
+@plain_faults()
 def audit(
     store: Annotated[
         str,
@@ -184,7 +184,7 @@ def audit(
     raise typer.Exit(int(bool(found.damage)))
 
 
-@_plain_faults()
+@plain_faults()
 def erase(
     store: StoreArgument,
     before: Annotated[
@@ -227,6 +227,3 @@ def erase(
     if archived_models(opened):
         refresh_index(opened)
     raise typer.Exit(int(not complete))
-
-
-COMMANDS = (run, status, accept, void, history, export, audit, erase)

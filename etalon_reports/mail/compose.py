@@ -12,6 +12,7 @@ from itertools import count
 from etalon_reports.archive import clock
 from etalon_reports.archive.chain import DamageError
 from etalon_reports.archive.index import link
+from etalon_reports.archive.manifest import PDF
 from etalon_reports.archive.records import read_output
 from etalon_reports.archive.standing import Standing, common_style, tally
 from etalon_reports.mail.news import News, is_reviewed
@@ -62,7 +63,7 @@ def _pdfs(store: Store, news: News) -> Iterator[tuple[str, str, bytes]]:
     for record in (record for item in news.items for record in item.to_attach):
         dated = f"shares_{record.traffic.date}" if record.traffic else record.predictions.date
         with suppress(DamageError):
-            pdf = read_output(store, f"{record.folder}/report.pdf", record.outputs["report.pdf"])
+            pdf = read_output(store, f"{record.folder}/{PDF}", record.outputs[PDF])
             yield record.folder, f"{record.model[:60]}_{record.etalon[:60]}_{dated}", pdf
 
 
@@ -89,7 +90,7 @@ def _message(store: Store, news: News, sender: str, pdfs: dict[str, tuple[str, b
         "where": store.where,
         "link": lambda standing: (
             standing.settings.archive_url
-            and link(store, standing.settings, f"{standing.record.folder}/report.pdf")
+            and link(store, standing.settings, f"{standing.record.folder}/{PDF}")
         ),
     }
     message = EmailMessage(policy=SMTP.clone(cte_type="7bit"))

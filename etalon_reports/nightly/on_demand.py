@@ -8,8 +8,8 @@ from typing import Any
 from etalon_reports.archive.copies import Copies
 from etalon_reports.archive.index import link
 from etalon_reports.archive.manifest import SAMPLES, Input
-from etalon_reports.archive.records import read_result
 from etalon_reports.archive.series import Series
+from etalon_reports.archive.substitutes import read_result
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.assessment import Message
 from etalon_reports.nightly import folders

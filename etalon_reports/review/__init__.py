@@ -62,7 +62,7 @@ def monthly_review(store: Store, standings: list[Standing], month: dt.date) -> b
 def _chapters(store: Store, series: Iterable[tuple[str, Series, bool]], period: Period) -> Iterator[Chapter]:
     with Copies(store) as copies, Scorer(copies) as scorer:
         for model, own, is_fresh in series:
-            if found := chapter(Watcher(scorer, model), model, own, period, is_fresh=is_fresh):
+            if found := chapter(Watcher(scorer, Chain(store, model)), model, own, period, is_fresh=is_fresh):
                 yield found
 
 

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from etalon_reports.archive.manifest import Manifest, Record
-from etalon_reports.archive.records import read_result
 from etalon_reports.archive.series import Series, trend
 from etalon_reports.archive.standing import decided
+from etalon_reports.archive.substitutes import read_result
 from etalon_reports.archive.watch import Watcher
 from etalon_reports.evaluation.assessment import WORST_FIRST, Message, Problem, Status, status_of
 from etalon_reports.evaluation.result import Result, Target, Traffic, TrendPoint

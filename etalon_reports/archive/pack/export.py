@@ -10,7 +10,7 @@ from pathlib import Path
 from etalon_reports.archive import chain, clock, history
 from etalon_reports.archive.copies import Copies
 from etalon_reports.archive.findings import Audit
-from etalon_reports.archive.leaks import ERASED, ESTABLISHED, blanked, names_in
+from etalon_reports.archive.leaks import ERASED, blanked, names_in
 from etalon_reports.archive.manifest import PDF, RESULT, Record
 from etalon_reports.archive.pack import layout
 from etalon_reports.archive.pack.answers import Numbers, write_answers
@@ -20,7 +20,7 @@ from etalon_reports.archive.substitutes import kept_files
 from etalon_reports.errors import EtalonError, InputError, refuse_url
 from etalon_reports.evaluation.result import Result
 from etalon_reports.evaluation.sheet import AnswerSheet
-from etalon_reports.inputs.disclosure import is_short
+from etalon_reports.inputs.disclosure import ESTABLISHED, is_wordy, may_be_a_name
 from etalon_reports.inputs.names import fold
 from etalon_reports.report.numbers import plural
 from etalon_reports.report.templating import render_template
@@ -148,5 +148,5 @@ def _doubtful(record: Record, result: Result, sheet: AnswerSheet | None) -> Iter
     shown = {fold(name) for name in (*sheet.names, *sheet.slices) if name} if sheet else set()
     for name, size in names.items():
         is_safe = size >= ESTABLISHED or fold(name) in shown or name.startswith((ERASED, "unrecognised (row"))
-        if not is_safe and ((sheet and name in scored) or not is_short(name)):
+        if not is_safe and ((sheet and name in scored) or is_wordy(name) or not may_be_a_name(name)):
             yield name

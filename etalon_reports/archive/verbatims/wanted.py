@@ -11,12 +11,11 @@ from contextlib import suppress
 import numpy as np
 import pyarrow as pa
 
-from etalon_reports.archive.leaks import ESTABLISHED
 from etalon_reports.archive.verbatims.readable import BETWEEN
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import texts
 from etalon_reports.inputs.columns import Columns
-from etalon_reports.inputs.disclosure import is_wordy
+from etalon_reports.inputs.disclosure import ESTABLISHED, is_wordy
 from etalon_reports.inputs.forms import open_table
 from etalon_reports.inputs.forms.text import ENCODINGS
 from etalon_reports.inputs.source import Source
