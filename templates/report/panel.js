@@ -56,8 +56,8 @@ function show(title, content, counts = []) {
 
 function showCategory(category, only) {
   const { counts, fell } = categories[category];
-  const fresh = ["newFn", "newFp"].filter((part) => counts[part]);
-  const parts = only ? [only] : fell ? [...fresh, "fn", "fp", "tp"] : ["fn", "fp", "tp", ...fresh];
+  const newParts = ["newFn", "newFp"].filter((part) => counts[part]);
+  const parts = only ? [only] : fell ? [...newParts, "fn", "fp", "tp"] : ["fn", "fp", "tp", ...newParts];
   const sections = parts.map((part) => {
     const list = exampleList(counts[part], (e) => PARTS[part](e, category), { category, right: part === "tp" });
     return element("section", "", element("h3", "", counted(words[part], counts[part])), ...list);
