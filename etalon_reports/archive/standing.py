@@ -119,11 +119,6 @@ def tally(standings: Iterable[Standing]) -> str:
 
 
 def common_style(settings: Iterable[Settings]) -> Style:
-    """For a page or a mail about several series: the language that most of them have."""
-    return Style(
-        max(
-            sorted(languages := Counter(each.language for each in settings)),
-            key=languages.__getitem__,
-            default="en",
-        )
-    )
+    """For a page or a mail about several series: the language that most of them have, or English in a tie."""
+    languages = Counter(each.language for each in settings)
+    return Style(max(["en", *sorted(languages)], key=languages.__getitem__))

@@ -18,9 +18,10 @@ def review(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where review.pdf and review.html go.")],
     language: Language = None,
 ) -> None:
-    """Review all models over a period, from the archive alone."""
+    """Review all models over a period, from the archive."""
     from etalon_reports import review as reviewing
     from etalon_reports.archive.history import parse_day
+    from etalon_reports.nightly import survey
     from etalon_reports.nightly.config import Config
     from etalon_reports.report.saving import save
     from etalon_reports.report.style import Style
@@ -34,5 +35,7 @@ def review(
         is_chosen = "language" in settings.model_fields_set
         return Style(settings.language if is_chosen else of_records.language, config.style(settings).logo)
 
-    files = reviewing.review(opened, reviewing.Period(parse_day(start), parse_day(end)), restyle)
+    period = reviewing.Period(parse_day(start), parse_day(end))
+    today = survey(opened).standings if period.is_recent and opened.exists("models") else ()
+    files = reviewing.review(opened, period, restyle, today)
     say("Wrote " + ", ".join(map(str, save(out, files))))

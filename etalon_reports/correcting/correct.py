@@ -141,6 +141,8 @@ def _warn_of_next_run(
         log.warning("%s has fewer rows, so predictions that match by row must be made again.", name)
     if etalon.table.sheets and not written.table.sheets:
         log.warning("%s is one table, so leave out the sheet setting when you score it.", name)
+    if np.unique(category_of(etalon.pairs)).size > np.unique(category_of(written.pairs)).size:
+        log.warning("%s has fewer categories. No alarm or target can watch one that is gone.", name)
     is_explained = settings.empty or etalon.label_columns.ticked
     if not is_explained and any(decision.after == [] for decision in decisions.values()):
         log.warning('%s has verbatims with no topic, so score it with the setting empty = "no-topic".', name)

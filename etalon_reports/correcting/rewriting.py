@@ -33,6 +33,14 @@ class Rewriter:
         self.columns = [*whole.columns, *[labelling.REVIEW_COLUMN] * (review is None)]
         read = [at for at, name in enumerate(whole.columns) if name not in etalon.table.ignored]
         self.label_columns = [read[at] for at in etalon.label_columns.named]
+        self.is_multi_topic = settings.multi_topic
+        # Label Studio's one question is read through a copy called CATEGORY.
+        questions = whole.questions or ()
+        self._copies = [
+            at
+            for at, name in enumerate(whole.columns)
+            if len(questions) == 1 and name in (*questions, "CATEGORY")
+        ]
         self.text_column = None if etalon.text_column is None else read[etalon.text_column]
         self.topic_column = None if topics is None else read[topics.column]
         self._ticked = {read[at]: fold(name) for at, name in etalon.label_columns.ticked.items()}
@@ -138,6 +146,8 @@ class Rewriter:
             # Main topics are read beside the first column of categories only.
             if self._topics and self.topic_column is not None and place == 0:
                 row[self.topic_column] = self._label_cell(self._topics.beside(own), row[self.topic_column])
+        for at in self._copies if set(self._copies) & set(self.label_columns) else ():
+            row[at] = row[self.label_columns[0]]
         return row
 
     def _label_cell(self, labels: list[str], old: str) -> str:

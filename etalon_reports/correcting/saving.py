@@ -46,8 +46,10 @@ def save(
         return
     columns = pa.Table.from_batches(parts, schema).columns
     may_list = source.has_lists and ending in _WITH_LISTS
+    lists = shape.label_columns if shape.is_multi_topic else []
     typed = [
-        cells if at == shape.text_column else _typed(cells, may_list) for at, cells in enumerate(columns)
+        cells if at == shape.text_column else _typed(cells, may_list, at in lists)
+        for at, cells in enumerate(columns)
     ]
     table = pa.table(typed, names=shape.columns)
     if ending == ".xlsx":
@@ -60,12 +62,12 @@ def save(
         _write_json(table, path, one_a_line=ending == ".jsonl")
 
 
-def _typed(cells: pa.ChunkedArray, may_list: bool) -> pa.ChunkedArray:
+def _typed(cells: pa.ChunkedArray, may_list: bool, is_list: bool) -> pa.ChunkedArray:
     """Reading made text of every cell. Whole numbers and lists get their type back."""
     filled = pc.if_else(pc.equal(cells, ""), None, cells)
     if filled.null_count < len(cells) and pc.all(pc.match_substring_regex(cells, _WHOLE_NUMBER)).as_py():
         return filled.cast(pa.int64())
-    if may_list and pc.any(pc.match_substring(cells, ITEM)).as_py():
+    if may_list and (is_list or pc.any(pc.match_substring(cells, ITEM)).as_py()):
         return pc.split_pattern(filled, ITEM).fill_null([])
     return cells
 

@@ -373,6 +373,7 @@ class Former:
     relabelled: int | None = None
     added: int | None = None
     removed: int | None = None
+    lost: tuple[str, ...] = ()  # the categories that the etalon no longer has
 
 
 @dataclass(frozen=True)

@@ -139,3 +139,13 @@ def _codes(new: AnswerSheet, old: AnswerSheet, place: Ints) -> tuple[Ints, int]:
         if now.max() > own.size / 2:
             code[gone] = now.argmax()
     return code, size
+
+
+def lost_categories(new: AnswerSheet, old: AnswerSheet) -> tuple[str, ...]:
+    """Those that the old etalon had and the new one lacks. No alarm or target can watch them any more."""
+    before, now = (
+        [name for name, total in zip(sheet.names, sheet.pairs.counts.total, strict=True) if total]
+        for sheet in (old, new)
+    )
+    kept = set(map(fold, now))
+    return tuple(name for name in before if fold(name) not in kept)

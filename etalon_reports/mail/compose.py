@@ -15,7 +15,7 @@ from etalon_reports.archive.index import link
 from etalon_reports.archive.manifest import PDF
 from etalon_reports.archive.records import read_output
 from etalon_reports.archive.standing import Standing, common_style, tally
-from etalon_reports.mail.news import News, is_reviewed
+from etalon_reports.mail.news import News
 from etalon_reports.report.names import shorten
 from etalon_reports.report.numbers import short_date
 from etalon_reports.report.style import styled
@@ -57,7 +57,7 @@ def subject(standings: list[Standing]) -> str:
 def _pdfs(store: Store, news: News) -> Iterator[tuple[str, str, bytes]]:
     """Each with its key and the stem of its name. The news matters more than a damaged one, which the audit reports."""
     if month := news.review_of:
-        standings = [item.standing for item in news.items if is_reviewed(item.standing, month)]
+        standings = [item.standing for item in news.items if item.standing.settings.monthly_review]
         with suppress(DamageError):
             yield _REVIEW, f"review_{month:%Y-%m}", monthly_review(store, standings, month)
     for record in (record for item in news.items for record in item.to_attach):

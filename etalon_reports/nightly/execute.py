@@ -186,7 +186,7 @@ class Executor:
         return float(loaded.predictions.answered[own].mean()) if own.any() else 0
 
     def _facts(self, job: Job, sheet: "AnswerSheet", on_demand: bool) -> SeriesFacts:
-        from etalon_reports.evaluation.sheet import label_changes
+        from etalon_reports.evaluation.sheet import label_changes, lost_categories
 
         earlier, pin = job.series.before(job.predictions), job.series.pin()
         last = job.series.record_of(job.predictions) or (earlier[-1] if earlier else None)
@@ -196,6 +196,7 @@ class Executor:
             old = self.scorer.sheet(last) if "etalon" in changed else None
             labels = label_changes(sheet, old) if old and old.keyed_by == sheet.keyed_by else ()
             former = Former(last.figures.weighted_f1, setting_changes(last, job.settings), *labels)
+            former = replace(former, lost=lost_categories(sheet, old)) if old else former
         return SeriesFacts(
             trend=() if on_demand or job.traffic else trend(earlier[-_TREND_POINTS:]),
             changed=changed,

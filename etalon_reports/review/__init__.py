@@ -1,11 +1,12 @@
 """The review: one PDF and one page over all models, for any period."""
 
 import datetime as dt
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import pydantic_core
 
+from etalon_reports.archive import clock
 from etalon_reports.archive.chain import Chain, archived_models
 from etalon_reports.archive.copies import Copies
 from etalon_reports.archive.scorer import Scorer
@@ -26,47 +27,53 @@ _MOST_EVENTS = 8
 
 
 def review(
-    store: Store, period: Period, restyle: Callable[[Style], Style] = lambda own: own
+    store: Store,
+    period: Period,
+    restyle: Callable[[Style], Style] = lambda own: own,
+    today: Sequence[Standing] = (),
 ) -> dict[str, bytes]:
-    """review.pdf and review.html. `restyle` gets the style of the records, and gives the one to use."""
+    """review.pdf and review.html. `restyle` gets the style of the records, and gives the one to use.
+
+    `today` is how the series stand now, for a period that is recent.
+    """
     if period.start > period.end:
         raise InputError(
             f"The period starts on {period.start}, after its end on {period.end}. Swap the dates."
         )
-    series = (
-        (model, each)
+    standings = {(each.model, each.series.name): each for each in today}
+    series = [(each.model, each.series, each) for each in today] + [
+        (model, each, None)
         for model in archived_models(store)
         for each in all_series(Chain(store, model).links).values()
-    )
-    if not (chapters := list(_chapters(store, ((model, each, False) for model, each in series), period))):
+        if (model, each.name) not in standings
+    ]
+    if not (chapters := list(_chapters(store, series, period))):
         raise InputError(f"The archive has no record dated {period.end} or earlier.")
     with styled(restyle(common_style(each.settings for each in chapters))):
-        page = _page(chapters, period)
+        page = _page(chapters, period, knows_today=bool(today))
         return {"review.pdf": _pdf(page, chapters, period), "review.html": page.encode()}
 
 
 def monthly_review(store: Store, standings: list[Standing], month: dt.date) -> bytes:
     """The PDF for these series alone, in the language of the mail that it goes with."""
     period = Period(month, (month + dt.timedelta(31)).replace(day=1) - dt.timedelta(1))
-    # The night knows of repeats, which keep a series fresh and have no record.
-    series = (
-        (each.model, each.series, all(p.status != "stale" for p in each.problems)) for each in standings
-    )
-    chapters = list(_chapters(store, series, period))
+    chapters = list(_chapters(store, ((each.model, each.series, each) for each in standings), period))
     with styled(
         replace(style(), logo=standings[0].logo if len({each.logo for each in standings}) == 1 else None)
     ):
-        return _pdf(_page(chapters, period), chapters, period)
+        return _pdf(_page(chapters, period, knows_today=True), chapters, period)
 
 
-def _chapters(store: Store, series: Iterable[tuple[str, Series, bool]], period: Period) -> Iterator[Chapter]:
+def _chapters(
+    store: Store, series: Iterable[tuple[str, Series, Standing | None]], period: Period
+) -> Iterator[Chapter]:
     with Copies(store) as copies, Scorer(copies) as scorer:
-        for model, own, is_fresh in series:
-            if found := chapter(Watcher(scorer, Chain(store, model)), model, own, period, is_fresh=is_fresh):
+        for model, own, today in series:
+            if found := chapter(Watcher(scorer, Chain(store, model)), own, period, today):
                 yield found
 
 
-def _page(chapters: list[Chapter], period: Period) -> str:
+def _page(chapters: list[Chapter], period: Period, *, knows_today: bool) -> str:
     chapters = worst_first(chapters)
     events = sorted(
         ((event, each) for each in chapters for event in each.events), key=lambda pair: pair[0].day
@@ -76,6 +83,7 @@ def _page(chapters: list[Chapter], period: Period) -> str:
     return render_template(
         "review/page.html",
         period=period,
+        today=clock.today() if knows_today else None,
         share_scale=share_scale,
         chapters=chapters,
         models=len(set(models)),

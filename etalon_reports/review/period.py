@@ -1,24 +1,28 @@
-"""How each series did in a period, from the archive alone."""
+"""How each series did in a period."""
 
 import datetime as dt
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from etalon_reports.archive import clock
 from etalon_reports.archive.manifest import Manifest, Record
 from etalon_reports.archive.series import Series, trend
-from etalon_reports.archive.standing import decided
+from etalon_reports.archive.standing import Standing, decided, pinned
 from etalon_reports.archive.substitutes import read_result
-from etalon_reports.archive.watch import Watcher
+from etalon_reports.archive.watch import Watch, Watcher
 from etalon_reports.evaluation.assessment import WORST_FIRST, Message, Problem, Status, status_of
+from etalon_reports.evaluation.gates import GATE_SETTINGS, with_gates
 from etalon_reports.evaluation.result import Result, Target, Traffic, TrendPoint
 from etalon_reports.settings import Settings, make_settings
 
 # The trend reaches this far back from the period's end, or to the period's start if that is earlier.
 _TREND = dt.timedelta(days=92)
+_RECENT_DAYS = 7
 _MOST_POINTS = 60
 _MOST_MOVES = 8
 # A smaller move is not worth a row.
 _LEAST_MOVE = 0.005
+_JUDGING = {*GATE_SETTINGS, "alarm_drop", "stale_after_days"}
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,11 @@ class Period:
 
     def __contains__(self, day: dt.date) -> bool:
         return self.start <= day <= self.end
+
+    @property
+    def is_recent(self) -> bool:
+        """How a series stands today still says something about its end."""
+        return (clock.today() - self.end).days <= _RECENT_DAYS
 
     @property
     def is_month(self) -> bool:
@@ -54,58 +63,67 @@ class Chapter:
 
     model: str
     etalon: str
-    settings: Settings  # of its last record
+    settings: Settings
     problems: tuple[Problem, ...]  # at the period's end
-    weighted_f1: float
-    n: int
-    change: float | None  # since the period's start
-    evaluations: int
-    trend: tuple[TrendPoint, ...]
-    targets: tuple[Target, ...]
-    moves: tuple[Move, ...]  # the largest first
-    events: tuple[Event, ...]
-    traffic: Traffic | None  # the period's last
+    is_retired: bool = False
+    # A series that has never been scored has none of the rest.
+    weighted_f1: float | None = None
+    n: int = 0
+    change: float | None = None  # since the period's start, or since the etalon or the settings last changed
+    evaluations: int = 0
+    trend: tuple[TrendPoint, ...] = ()
+    targets: tuple[Target, ...] = ()
+    moves: tuple[Move, ...] = ()  # the largest first
+    events: tuple[Event, ...] = ()
+    traffic: Traffic | None = None  # the period's last
 
     @property
     def status(self) -> Status:
-        return status_of(self.problems)
+        return "retired" if self.is_retired else status_of(self.problems)
 
 
-def chapter(
-    watcher: Watcher, model: str, whole: Series, period: Period, *, is_fresh: bool = False
-) -> Chapter | None:
-    """None for a series that had not begun, or had been retired. `is_fresh` says that it has had repeats since."""
-    series = Series(whole.names, _until(whole.links, period.end))
-    retired_before = series.is_retired and series.decisions[-1].recorded_at.date() < period.start
-    if not (last := series.newest) or retired_before:
+def chapter(watcher: Watcher, whole: Series, period: Period, today: Standing | None) -> Chapter | None:
+    """None for a series that had not begun, or had been retired.
+
+    A failure, a repeat or a new gate leaves no record. For a period that has just ended, `today` knows of them.
+    """
+    model, series = watcher.chain.model, Series(whole.names, _until(whole, period.end))
+    unrecorded = tuple(p for p in today.problems if p.status in ("failed", "waiting")) if today else ()
+    if not (last := series.newest):
+        is_stuck = today and unrecorded and not whole.records
+        return Chapter(model, series.name, today.settings, unrecorded) if today and is_stuck else None
+    if series.is_retired and series.decisions[-1].recorded_at.date() < period.start:
         return None
-    settings, within = (
-        make_settings(last.settings),
-        [r for r in series.records if r.predictions.date in period],
-    )
-    problems = watcher.watch(series, settings).problems
-    if (days := (period.end - last.predictions.date).days) > settings.stale_after_days and not is_fresh:
-        problems += (Problem("stale", Message.of("stale", days=days, last=last.predictions.date)),)
-    first = series.records[max(len(series.records) - len(within) - 1, 0)]
+    settings = make_settings(last.settings)
+    if today:
+        settings = settings.model_copy(update={name: getattr(today.settings, name) for name in _JUDGING})
+    watch = watcher.watch(series, settings)
+    problems = (*unrecorded, *watch.problems, *_silence(last, settings, period, today))
+    problems = () if series.is_retired else problems
+
+    within = [record for record in series.records if record.predictions.date in period]
+    first = _comparable(series.records[-len(within) - 1 :])
     now, before = (read_result(watcher.store, record) for record in (last, first))
     shown = [r for r in series.records if r.predictions.date >= min(period.start, period.end - _TREND)]
     counted = (
         r for r in whole.of_traffic if r.traffic and r.traffic.date in period and r.folder not in whole.voids
     )
     traffic = max(counted, key=lambda record: (record.traffic or record.predictions).order, default=None)
+    events = [*_setbacks(series, watch, period), *_changes(whole, period)]
     return Chapter(
         model=model,
         etalon=series.name,
         settings=settings,
         problems=problems,
+        is_retired=series.is_retired,
         weighted_f1=last.figures.weighted_f1,
         n=last.figures.n,
         change=None if first is last else last.figures.weighted_f1 - first.figures.weighted_f1,
         evaluations=len(within),
         trend=trend(shown[-_MOST_POINTS:]),
-        targets=now.targets or (),
+        targets=with_gates(now, settings).targets or (),
         moves=_moves(before, now),
-        events=tuple(sorted(_events(series, whole, period, bool(problems)), key=lambda event: event.day)),
+        events=tuple(sorted(events, key=lambda event: event.day)),
         traffic=read_result(watcher.store, traffic).traffic if traffic else None,
     )
 
@@ -114,12 +132,31 @@ def worst_first(chapters: Collection[Chapter]) -> list[Chapter]:
     return sorted(chapters, key=lambda each: (WORST_FIRST.index(each.status), each.model, each.etalon))
 
 
-def _until(links: list[Manifest], end: dt.date) -> Iterator[Manifest]:
-    """A later acceptance does not make the period fine. A later void does say that a record never counted."""
-    for link in links:
-        day = link.predictions.date if link.kind == "record" else link.recorded_at.date()
-        if day <= end or link.kind == "void":
+def _until(series: Series, end: dt.date) -> Iterator[Manifest]:
+    """A later acceptance or rescoring does not change the period. A later void says that a record never counted."""
+    scored = set()
+    for link in series.links:
+        is_in_time = link.recorded_at.date() <= end
+        if link.kind != "record":
+            yield from [link] * (is_in_time or link.kind == "void")
+        elif link.predictions.date <= end and (is_in_time or link.predictions.arrival not in scored):
+            scored.update([link.predictions.arrival] * (link.folder not in series.voids))
             yield link
+
+
+def _silence(last: Record, settings: Settings, period: Period, today: Standing | None) -> Iterator[Problem]:
+    """With no newer record, only repeats can have kept the series fresh until today."""
+    is_last = today and today.record and today.record.predictions.date <= period.end
+    if today and is_last:
+        yield from (problem for problem in today.problems if problem.status == "stale")
+    elif (days := (min(period.end, clock.today()) - last.predictions.date).days) > settings.stale_after_days:
+        yield Problem("stale", Message.of("stale", days=days, last=last.predictions.date))
+
+
+def _comparable(records: list[Record]) -> Record:
+    """The earliest that was scored by the last one's etalon and settings."""
+    changes = [place for place, point in enumerate(trend(records)) if point.rules_changed]
+    return records[max(changes, default=0)]
 
 
 def _moves(before: Result, now: Result) -> tuple[Move, ...]:
@@ -129,16 +166,29 @@ def _moves(before: Result, now: Result) -> tuple[Move, ...]:
     return tuple(move for move in largest if abs(move.now - move.before) >= _LEAST_MOVE)
 
 
-def _events(series: Series, whole: Series, period: Period, has_problems: bool) -> Iterator[Event]:
-    began: list[Record] = [
-        record
-        for record, before in zip(series.records, [None, *series.records], strict=False)
-        if record.problems and not (before and before.problems)
-    ]
-    for record in began:
-        is_open = has_problems and record is began[-1] and bool(series.records[-1].problems)
-        if record.predictions.date in period or is_open:
-            yield Event(record.predictions.date, record.problems[0].message, is_open)
+def _setbacks(series: Series, watch: Watch, period: Period) -> Iterator[Event]:
+    """The start of each run of problems. An acceptance ends a run."""
+    accepted = {record.folder for _, record in series.accepted}
+    running: Event | None = None
+    for record in series.records:
+        # A record's own problems may be against a baseline that was voided later.
+        is_cleared = watch.grades.get(record.folder) == "passes" and record.folder not in accepted
+        problems = (
+            watch.problems if record is series.newest and record.folder not in accepted else record.problems
+        )
+        if problems and not is_cleared and not running:
+            running = Event(record.predictions.date, problems[0].message)
+        if running and (is_cleared or not problems or record.folder in accepted):
+            yield from [running] * (running.day in period)
+            running = None
+    if running:
+        yield replace(running, is_open=not series.is_retired)
+
+
+def _changes(whole: Series, period: Period) -> Iterator[Event]:
+    for link in whole.links:
+        if link.kind == "approval" and link.recorded_at.date() in period:
+            yield Event(link.recorded_at.date(), pinned(link))
     for record in (record for record in whole.recorded if record.folder not in whole.voids):
         # A change shows when the predictions are scored again, however old they are.
         is_again = "predictions" not in record.figures.changed

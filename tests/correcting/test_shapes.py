@@ -155,3 +155,33 @@ def test_a_review_far_down_is_not_taken_for_a_column_of_0s_and_1s(desk):
     etalon = pd.DataFrame(rows, columns=["TEXT", "Food", "Room", "ETALON_REVIEW"])
     report = etalon_reports.evaluate(etalon, etalon[["TEXT"]].assign(PREDICTED="Food"))
     assert [(c.name, c.total) for c in report.categories] == [("Food", 25_500), ("Room", 25_500)]
+
+
+def test_label_studios_full_export(desk):
+    tasks = [
+        {
+            "data": {"text": text},
+            "annotations": [
+                {"result": [{"from_name": "topic", "type": "choices", "value": {"choices": [label]}}]}
+            ],
+        }
+        for text, label in [("soup", "Food"), ("fan", "Room"), ("net", "Wifi")]
+    ]
+    desk.write(etalon_json=json.dumps(tasks), predictions_csv=ANSWERS)
+    desk.evaluate("etalon.json predictions.csv")
+    desk.fill({"fan": "model is right"})
+    assert "fewer categories" in desk.corrected("etalon.json filled.xlsx --out new.json")
+    assert etalon_reports.evaluate("new.json", "predictions.csv").named["Wifi"].total == 2
+
+
+def test_lists_of_one_topic_stay_lists(desk):
+    rows = [
+        {"text": "soup", "label": ["Food"]},
+        {"text": "fan", "label": ["Room"]},
+        {"text": "net", "label": ["Wifi"]},
+    ]
+    desk.write(etalon_jsonl="\n".join(map(json.dumps, rows)), predictions_csv=ANSWERS)
+    desk.evaluate("etalon.jsonl predictions.csv --multi-topic")
+    desk.fill({"fan": "Food"})
+    desk.corrected("etalon.jsonl filled.xlsx --out new.jsonl")
+    assert list(pd.read_json("new.jsonl", lines=True).label) == [["Food"], ["Food"], ["Wifi"]]

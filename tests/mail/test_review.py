@@ -1,6 +1,7 @@
 """The review, by command and by monthly mail."""
 
 import datetime as dt
+import re
 import shutil
 
 import pypdfium2
@@ -9,7 +10,7 @@ from markupsafe import Markup
 
 from etalon_reports import nightly
 from etalon_reports.review import Period, review
-from tests.nightly.scene import SECRET, A, B, C, attachments, body
+from tests.nightly.scene import SECRET, A, B, C, attachments, body, table, verbatims
 
 MARCH = Period(dt.date(2026, 3, 1), dt.date(2026, 3, 31))
 
@@ -47,6 +48,7 @@ def test_it_says_where_each_model_stood_at_the_end_from_the_archive_alone(month)
 
 
 def test_a_model_that_went_silent_is_not_ok(month):
+    month.wait(90)
     assert "payroll stale" in words(month, Period(dt.date(2026, 5, 1), dt.date(2026, 5, 31)))
 
 
@@ -74,3 +76,69 @@ def test_the_first_night_of_a_month_mails_each_recipient_their_own(month):
     assert b"payroll" in reviews["all@example.org"] and b"payroll" not in reviews["shop@example.org"]
     assert "The review of March 2026 is attached." in body(month.outbox()[0])
     assert not month.run().deliveries
+
+
+def of_last_month(scene):
+    """The review that the mail of 1 April carries. The cheap PDF is its page."""
+    scene.wait((dt.date(2026, 4, 1) - scene.today).days)
+    scene.run()
+    page = attachments(scene.outbox()[-1])["review_2026-03.pdf"].decode().partition("<body>")[2]
+    return Markup(page.replace("<td", " <td")).striptags()
+
+
+@pytest.fixture
+def fine(scene):
+    scene.settings("stale_after_days = 25\nmonthly_review = true", model=None)
+    scene.night(C)
+    return scene
+
+
+def test_a_failure_a_new_gate_and_a_model_that_never_scored_are_not_ok(fine, command):
+    fine.etalon(model="new")
+    fine.etalon(model="gated")
+    fine.predict(C, model="gated")
+    fine.run()
+    fine.write("models/shop/predictions/2026-03-22.csv", "TEXT,CATEGORY\n")
+    fine.settings("min_weighted_f1 = 0.99", model="gated")
+    page = of_last_month(fine)
+    assert all(
+        row in page for row in ("3 of 3 models need", "shop failed", "gated failed gate", "new waiting")
+    )
+    command("review", fine.location, "--from", "2026-03-01", "--to", "2026-03-31", "--out", fine.path("o"))
+    assert "3 of 3 models need" in fine.path("o/review.html").read_text()
+
+
+def test_a_file_of_the_next_month_does_not_end_a_silence(fine):
+    fine.settings("stale_after_days = 7")
+    fine.predict(C, "2026-04-01.csv", slip=19)
+    assert "shop stale" in of_last_month(fine)
+
+
+def test_a_later_setting_changes_no_past_review_and_no_change_spans_two_etalons(month):
+    before = words(month)
+    month.wait(14)
+    month.etalon(n=100)
+    month.run()
+    assert words(month) == before
+    assert re.search(r"shop \w+ [\d.]+% – ", words(month, Period(MARCH.start, dt.date(2026, 4, 30))))
+
+
+def test_an_acceptance_ends_a_run_of_problems(fine):
+    fine.night(B)
+    nightly.accept(fine.store, "shop", by="Ann", reason="Cheaper")
+    fine.night(A)
+    first, second = re.findall(r"Weighted F1 fell from (\S+)", words(fine).split("What happened")[1])[:2]
+    assert (first, second) == ("95.0%", "75.1%") and words(fine).count("Still open.") == 1
+
+
+def test_a_category_that_leaves_the_etalon_is_named(fine):
+    fine.write("models/shop/etalons/main.csv", table(row for row in verbatims() if row[1] != "Staff"))
+    fine.run()
+    assert "It no longer tests Staff." in body(fine.outbox()[-1]) and "no longer tests Staff" in words(fine)
+
+
+def test_a_retired_series_is_not_called_ok(fine):
+    shutil.rmtree(fine.path("models/shop"))
+    fine.run()
+    nightly.accept(fine.store, "shop", by="Ann", reason="Gone")
+    assert "shop retired" in words(fine)
