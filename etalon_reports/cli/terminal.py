@@ -12,16 +12,16 @@ from rich.text import Text
 
 from etalon_reports.evaluation.ranking import Ranking
 from etalon_reports.evaluation.result import Result
-from etalon_reports.report import headline
-from etalon_reports.report.handoff import threshold_lines
+from etalon_reports.report import handoff, tuning
 from etalon_reports.report.numbers import interval, percent, plural, points, thousands
-from etalon_reports.report.page import handoff_advice
 from etalon_reports.report.ranking import standings, verdict
+from etalon_reports.report.standings import worst_first
+from etalon_reports.report.verdict import headline, next_step
 
 if TYPE_CHECKING:
     from etalon_reports.inputs.split import Split
 
-_MOST_ROWS = 200
+_MOST_ROWS = 15
 
 
 def evaluation(result: Result, written: Sequence[Path]) -> str:
@@ -56,32 +56,18 @@ def evaluation(result: Result, written: Sequence[Path]) -> str:
     if result.traffic:
         off = sum(share.advice == "correct" for share in result.traffic.shares)
         facts.append(("Traffic", f"{plural(result.traffic.n, 'text')}, {plural(off, 'share')} to correct"))
-    if (best := result.tuning) and (best.threshold, best.categories_count) != (
-        settings.threshold,
-        settings.categories_count,
-    ):
-        threshold = f"--threshold {best.threshold:g} " if best.threshold is not None else ""
-        count = (
-            f"--categories-count {best.categories_count} "
-            if settings.multi_topic and best.categories_count
-            else ""
-        )
-        facts.append(
-            (
-                "Best setting",
-                f"{threshold + count or 'no threshold '}(weighted F1 {percent(best.weighted_f1)})",
-            )
-        )
-    parts = [_categories(result), table(facts, right_aligned=()), _printable(headline(result))]
-    parts[2:2] = [handoff_advice(result), *threshold_lines(result)] if result.handoff else []
-    return "\n\n".join([*parts, "Wrote " + ", ".join(map(str, written))])
+    parts = [_categories(result), table(facts, right_aligned=()), *handoff.threshold_lines(result)]
+    step = next_step(result)
+    # The PDF gives these whatever the next step is.
+    tips = (advice.striptags() for advice in (handoff.advice(result), tuning.advice(result)) if advice)
+    parts += [advice for advice in tips if advice not in step]
+    parts.append("Wrote " + ", ".join(map(str, written)))
+    return "\n\n".join([*parts, f"{_printable(headline(result))}\n{_printable(step)}"])
 
 
 def _categories(result: Result) -> str:
     beta = result.settings.beta
-    shown = result.categories
-    if len(shown) > _MOST_ROWS:
-        shown = tuple(sorted(shown, key=lambda category: -category.total)[:_MOST_ROWS])
+    shown = worst_first(result)[:_MOST_ROWS]
     header = [
         "Category",
         "Total",
@@ -105,7 +91,7 @@ def _categories(result: Result) -> str:
     ]
     text = table([row[: 10 if beta == 1 else 11] for row in (header, *rows)])
     more = len(result.categories) - len(shown)
-    return f"{text}\n… and {plural(more, 'smaller category', 'smaller categories')}" if more else text
+    return f"{text}\n… and {plural(more, 'more category', 'more categories')}" if more else text
 
 
 def ranking(ranked: Ranking, written: Sequence[Path]) -> str:

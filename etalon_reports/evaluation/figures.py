@@ -6,6 +6,7 @@ import numpy as np
 
 from etalon_reports.arrays import Ints
 from etalon_reports.evaluation.result import Category, Cell, Findings, Fix, Summary
+from etalon_reports.scoring.cost import costs
 from etalon_reports.scoring.intervals import f1_intervals, wilson
 from etalon_reports.scoring.pairs import Pairs
 from etalon_reports.settings import Settings
@@ -95,8 +96,7 @@ def _cells(cells: Mixups, order: Ints, names: list[str]) -> tuple[Cell, ...]:
 
 
 def findings(pairs: Pairs, mixups: Mixups, names: list[str], shift: int | None) -> Findings:
-    counts = pairs.counts
-    cost = counts.total * (1 - counts.f1) / max(counts.total.sum(), 1)
+    cost = costs(pairs.counts, mixups)
     costliest = [at for at in np.argsort(-cost, kind="stable")[:_FIXES] if cost[at] > 0]
     accuracy, majority = pairs.accuracy, pairs.majority_accuracy
     return Findings(

@@ -1,10 +1,11 @@
-"""The geometry of page 1's charts. The templates draw them as SVG."""
+"""The geometry of the report's charts. The templates draw them as SVG."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from etalon_reports.evaluation.result import Category, Result, Share, TrendPoint
+from etalon_reports.report.overview import fixes
 from etalon_reports.report.standings import standing
 
 Point = tuple[float, float]
@@ -69,8 +70,8 @@ def scatter(result: Result) -> Scatter:
         return x.at(category.recall or 0), y.at(category.precision or 0)
 
     markers: list[Marker] = []
-    for fix in result.findings.fix_first:
-        category = shown.pop(fix.name)
+    for category in (row.category for row in fixes(result)):
+        shown.pop(category.name, None)
         badge = _free_place(spot(category), [marker.badge for marker in markers])
         markers.append(Marker(standing(category), spot(category), badge))
     dots: dict[str, set[Point]] = {}

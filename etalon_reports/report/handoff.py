@@ -1,11 +1,59 @@
-"""The hand-off section's chart, and its lines for the settings."""
+"""The hand-off advice, its chart, and its lines for the settings."""
 
 import json
 import math
 from dataclasses import dataclass
 
-from etalon_reports.evaluation.result import Result
+from markupsafe import Markup
+
+from etalon_reports.evaluation.result import Handoff, Result
 from etalon_reports.report.charts import Scale, polyline
+from etalon_reports.report.numbers import percent, percent_beside, set_percent
+from etalon_reports.report.style import gettext, ngettext
+from etalon_reports.report.wording import paragraph, say
+
+
+def advice(result: Result) -> Markup | None:
+    """What the precision target asks for, and what the setting in use gives."""
+    if not (handoff := result.handoff):
+        return None
+    if (in_use := handoff.in_use).precision is None:
+        return _asked(handoff)
+    today = say(
+        gettext("The setting in use automates %(share)s, with a precision of %(precision)s."),
+        share=percent(in_use.automated),
+        precision=percent_beside(in_use.precision, handoff.target),
+    )
+    return paragraph([_asked(handoff), today])
+
+
+def _asked(handoff: Handoff) -> Markup:
+    target = set_percent(handoff.target)
+    if handoff.threshold is not None:
+        sentence = gettext(
+            "For %(target)s precision, set the threshold to %(threshold)s. That automates %(share)s of the "
+            "verbatims, %(precision)s of them rightly, and hands off the rest."
+        )
+        figures = {"share": percent(handoff.automated), "precision": percent(handoff.precision)}
+        return say(sentence, target=target, threshold=str(handoff.threshold), **figures)
+    if held := sum(category.threshold is not None for category in handoff.categories or ()):
+        sentence = gettext(
+            "Give the categories thresholds of their own: then %(held)s of %(n)s can hold %(target)s precision."
+        )
+        return say(sentence, held=held, n=len(handoff.categories or ()), target=target)
+    if not handoff.curve and not handoff.categories:
+        sentence = gettext(
+            "The predictions have no scores, so no threshold can be found for %(target)s precision."
+        )
+    elif handoff.more_needed:
+        sentence = ngettext(
+            "To prove a threshold for %(target)s precision, add about %(n)s more verbatim to the etalon.",
+            "To prove a threshold for %(target)s precision, add about %(n)s more verbatims to the etalon.",
+            handoff.more_needed,
+        )
+    else:
+        sentence = gettext("No threshold gives %(target)s precision. The model must improve first.")
+    return say(sentence, target=target, n=handoff.more_needed)
 
 
 @dataclass(frozen=True)

@@ -80,5 +80,12 @@ def user_text(text: str, room: float = _WIDEST_LABEL) -> Markup:
     return isolate(shorten(text, room))
 
 
-def labels(names: Iterable[str]) -> dict[str, Markup]:
-    return {name: isolate(short) for name, short in shorten_apart(names, _WIDEST_LABEL).items()}
+class Labels(dict[str, Markup]):
+    """Names as they are shown. Any other, such as that of a category that is gone, is shortened by itself."""
+
+    def __missing__(self, name: str) -> Markup:
+        return user_text(name)
+
+
+def labels(names: Iterable[str]) -> Labels:
+    return Labels({name: isolate(short) for name, short in shorten_apart(names, _WIDEST_LABEL).items()})

@@ -71,6 +71,11 @@ def change(difference: float | None) -> str:
     return _local(text if text == "0.0" else ("+" if difference > 0 else "−") + text)
 
 
+def change_between(before: float, now: float) -> str:
+    """The change between two figures as they are printed: 86.94 to 89.06 is +2.2, as 86.9 to 89.1 is."""
+    return change((round(now * 100, 1) - round(before * 100, 1)) / 100)
+
+
 def thousands(number: int) -> str:
     return _local(f"{number:,}")
 
@@ -120,6 +125,6 @@ FILTERS: dict[str, Callable[..., str]] = {
     function.__name__: function
     for function in (
         *(points, percent, percent_beside, set_percent, whole_percent, signed_percent, interval, threshold),
-        *(decimal, change, thousands, plural, long_date, short_date, medium_date, month),
+        *(decimal, change, change_between, thousands, plural, long_date, short_date, medium_date, month),
     )
 }

@@ -2,24 +2,27 @@
 
 from typing import TYPE_CHECKING, Any
 
-from markupsafe import Markup
-
-from etalon_reports.evaluation.assessment import Problem, assess, status_of, unlike_etalon, what_changed
+from etalon_reports.evaluation.assessment import unlike_etalon
 from etalon_reports.evaluation.result import ENOUGH_EXAMPLES, Result
-from etalon_reports.report import charts, confusion, handoff, standings, tuning
+from etalon_reports.report import cautions, charts, confusion, handoff, overview, standings, tuning, wording
+from etalon_reports.report.category_table import category_table
 from etalon_reports.report.names import labels
 from etalon_reports.report.templating import render_template
 from etalon_reports.report.verbatims import verbatims_json
+from etalon_reports.report.verdict import headline, part, verdict
 
 if TYPE_CHECKING:
     from etalon_reports.evaluation.examples import Examples
 
-# Any further ones are missed targets, which page 1 lists anyway.
-_MOST_PROBLEMS = 8
+__all__ = ["headline", "notebook_html", "print_page", "web_page"]
+
+# A matrix of so few categories shows its confused pairs at a glance.
+_SMALL_MATRIX = 10
 
 
 def web_page(result: Result, examples: "Examples", *, framed: bool = False) -> str:
-    context = _sections(result) | {"verbatims": verbatims_json(result, examples), "framed": framed}
+    context = _page_1(result) | _later_pages(result, printed=False)
+    context |= {"verbatims": verbatims_json(result, examples), "framed": framed}
     return render_template("report/page.html", **context)
 
 
@@ -30,65 +33,52 @@ def notebook_html(result: Result, examples: "Examples") -> str:
 
 def print_page(result: Result, summary_scale: float, page_count: int | None = None) -> str:
     """The page with no verbatim and no script. Given `page_count`, only page 1 of that many."""
-    context = _sections(result) | {"summary_scale": summary_scale, "page_count": page_count}
+    context = _page_1(result) | ({} if page_count else _later_pages(result, printed=True))
+    context |= {"summary_scale": summary_scale, "page_count": page_count}
     # WeasyPrint makes two boxes of each <wbr>; a zero-width space wraps as well, at no cost.
     return render_template("report/page.html", **context).replace("<wbr>", "\u200b")
 
 
-def headline(result: Result) -> str:
-    """Page 1's verdict as one line of plain text."""
-    return Markup(render_template("report/verdict.html", **_basics(result))).striptags()
-
-
-def handoff_advice(result: Result) -> str:
-    """Page 1's advice on the precision target, as one line of plain text."""
-    return Markup(render_template("report/handoff_advice.html", result=result)).striptags()
-
-
-def _basics(result: Result) -> dict[str, Any]:
-    names = [category.name for category in result.categories]
-    problems, facts = assess(result), result.series
+def _page_1(result: Result) -> dict[str, Any]:
+    label = labels(category.name for category in result.categories)
     return {
         "result": result,
-        "problems": problems,
-        "unlike_etalon": unlike_etalon(result.traffic),
-        "most_problems": _MOST_PROBLEMS,
-        "status": status_of(problems),
-        "tone": _tone(result, problems),
-        "change_of_rules": facts and what_changed(facts.changed, facts.former),
-        "label": labels(names),
-        "groups": standings.by_standing(result),
-        "enough": ENOUGH_EXAMPLES,
-    }
-
-
-def _tone(result: Result, problems: tuple[Problem, ...]) -> str:
-    if any(problem.status != "incomplete" for problem in problems):
-        return "bad"
-    if problems or result.findings.perfect or unlike_etalon(result.traffic):
-        return "wary"
-    return "good" if result.comparison and result.comparison.verdict == "better" else "plain"
-
-
-def _sections(result: Result) -> dict[str, Any]:
-    pairs = confusion.confused_pairs(result.confusion or ())
-    return _basics(result) | {
-        "category": {category.name: category for category in result.categories},
+        "label": label,
         "index": {category.name: i for i, category in enumerate(result.categories)},
-        "targets": sorted(result.targets or (), key=lambda target: (target.met is not False, target.proven)),
-        "miscounted": sorted((c for c in result.categories if c.miscounted), key=lambda c: -abs(c.fp - c.fn)),
-        "automation": handoff.automation_chart(result),
-        "threshold_lines": handoff.threshold_lines(result),
-        "share_scale": charts.share_scale,
-        "changes": standings.changes(result),
-        "standing": standings.standing,
-        "table": standings.category_table(result),
-        "scatter": charts.scatter(result),
+        "verdict": verdict(result, label),
+        "hundred": overview.out_of_100(result),
         "trend_points": charts.trend_points(result),
-        "pairs": pairs,
-        "matrix": None if result.confusion is None else confusion.matrix(result, pairs),
-        "sweep": tuning.sweep(result),
+        "targets": overview.targets(result),
+        "fixes": overview.fixes(result),
+        "handoff_advice": handoff.advice(result),
+        "groups": standings.by_standing(result),
+        "trust": cautions.trust(result, label),
+        "count_bias": cautions.count_bias,
+        "enough": ENOUGH_EXAMPLES,
+        "strong": wording.strong,
         "verbatims": None,
         "framed": False,
         "page_count": None,
+    }
+
+
+def _later_pages(result: Result, *, printed: bool) -> dict[str, Any]:
+    pairs = confusion.confused_pairs(result.confusion or ())
+    return {
+        "category": {category.name: category for category in result.categories},
+        "part": part,
+        "listed": wording.listed,
+        "not_tested": cautions.not_tested,
+        "near_copies": cautions.near_copies,
+        "unlike_etalon": unlike_etalon(result.traffic),
+        "share_scale": charts.share_scale,
+        "table": category_table(result, printed=printed),
+        "scatter": charts.scatter(result),
+        "pairs": pairs,
+        "lists_pairs": bool(pairs) and len(result.categories) > _SMALL_MATRIX,
+        "matrix": None if result.confusion is None else confusion.matrix(result, pairs),
+        "sweep": tuning.sweep(result),
+        "tuning_advice": tuning.advice(result),
+        "automation": handoff.automation_chart(result),
+        "threshold_lines": handoff.threshold_lines(result),
     }

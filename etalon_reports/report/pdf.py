@@ -15,7 +15,7 @@ from etalon_reports.report.page import print_page
 
 _log = logging.getLogger(__name__)
 
-_SUMMARY_SCALE = 0.97
+_SUMMARY_SCALE = 1.05
 _WITHOUT_PDF = "To do without the PDF, use --format html,xlsx,json."
 _OPTIONS = {"pdf_variant": "pdf/a-3a"}
 

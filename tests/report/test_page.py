@@ -55,8 +55,8 @@ def test_the_page_is_whole_without_its_script(shop):
     text = words(shop)
     assert "Price 20 40.0% 16 24 6 4 72.7% 80.0% 76.2%" in text
     assert "Staff 6 0 14 20" in text
-    assert "Misses 6 of 20; 6 go to Price." in text
-    assert "50 rows read = 50 verbatims scored" in text
+    assert "Wrongly takes 6; 6 belong to Staff." in text
+    assert "50 (rows read) = 50 (verbatims scored)" in text
     for phrase in ("Weighted F1 Average", "not specified", "not compared", "ACTUAL × PREDICTED"):
         assert phrase in text
     for absent in ("Slices", "Etalon health", "Change from", "misleads", "no prediction"):
@@ -69,11 +69,10 @@ def test_multi_topic_has_a_matrix_for_each_category(topics):
 
 def test_the_headline_tells_a_change():
     assert headline(compared(range(40), range(20))) == (
-        "Worse. Weighted F1 fell from 90.0% to 80.0% against the baseline, baseline (DataFrame). "
-        "The overall fall is more than chance explains. 0 verbatims were fixed and 20 broken."
+        "Worse. Weighted F1 fell from 90.0% to 80.0% against the baseline, baseline (DataFrame)."
     )
-    assert headline(compared(range(20), range(40))).startswith("Better than the baseline.")
-    assert "1 verbatim was fixed" in headline(compared(range(19), range(20)))
+    assert headline(compared(range(20), range(40))).startswith("Overall, it is better")
+    assert "chance could explain" in headline(compared(range(19), range(20)))
     assert "no clear change" in words(compared(range(19), range(20)))
 
 
@@ -92,12 +91,12 @@ def test_accuracy_misleads_when_a_rare_category_is_never_found(score):
 
 def test_a_perfect_score_is_a_warning(score, synthetic_rows):
     text = words(score(synthetic_rows(["A", "B"], right=1)))
-    assert "Warning: a perfect score" in text and "Fix th" not in text
+    assert "A perfect score is rare" in text and "Where the mistakes" not in text
 
 
 def test_a_small_category_is_never_called_handled_well(score, synthetic_rows):
     text = words(score([*synthetic_rows(["A", "B"], each=3, right=1), ("x", "A", "B")]))
-    assert "too few examples to say" in text and "0 Handled well" in text
+    assert "too few examples to say" in text and "Handled well · 0 categories" in text
 
 
 def test_the_trend_ends_with_this_evaluation(shop):

@@ -56,24 +56,24 @@ def test_page_1_answers_the_readers_questions(shop_pdf):
     for phrase in (
         "79.8%",
         "not compared",
-        "Fix these first",
+        "Where the mistakes are",
         "Can this test be trusted?",
-        f"page 1 of {len(text)}",
+        f"1 / {len(text)}",
     ):
         assert phrase in text[0]
 
 
 def test_page_1_is_one_page_in_the_fullest_case(fullest_pdf):
     first, second, *_ = pages(fullest_pdf)
-    assert "Failed gate." in first and "verbatims scored" in first
-    assert second.startswith("Categories")
+    assert "Next step." in first and "trained on was left out" in first
+    assert second.startswith("Alarms")
 
 
 def test_every_section_has_a_bookmark(fullest_pdf):
     titles = [mark.get_title() for mark in pypdfium2.PdfDocument(fullest_pdf).get_toc() if mark.level == 0]
     assert [title.split()[0] for title in titles] == [
-        *("Summary", "Categories", "Alarms", "Interpretation", "Most", "Confusion"),
-        *("Change", "Threshold", "Slices", "Etalon", "Method"),
+        *("Summary", "Alarms", "Change", "Categories", "Interpretation"),
+        *("Slices", "Confusion", "Etalon", "Method"),
     ]
 
 
