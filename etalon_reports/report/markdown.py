@@ -4,7 +4,6 @@ import re
 
 from etalon_reports.evaluation.result import Result
 from etalon_reports.report.names import printable, shorten
-from etalon_reports.report.overview import fixes
 from etalon_reports.report.templating import render_template
 from etalon_reports.report.verdict import headline, next_step
 
@@ -19,6 +18,7 @@ _LIVE = re.compile(r"[@#:](?=[^\s\d])|[@#](?=\d)|(?<=www)(?=\.)", re.IGNORECASE)
 def summary(result: Result) -> str:
     changes = result.comparison.categories if result.comparison else ()
     moved = sorted((change for change in changes if change.clear), key=lambda change: change.change)
+    by_name = {category.name: category for category in result.categories}
     return render_template(
         "markdown/report.txt",
         result=result,
@@ -26,7 +26,7 @@ def summary(result: Result) -> str:
         headline=escape(headline(result)),
         next_step=escape(next_step(result)),
         moved=moved,
-        costliest=[row.category for row in fixes(result)],
+        costliest=[by_name[fix.name] for fix in result.findings.fix_first],
         most_rows=MOST_ROWS,
         name=name,
     )
