@@ -2,12 +2,10 @@
 
 import re
 
-from markupsafe import Markup
-
 from etalon_reports.evaluation.result import Result
 from etalon_reports.report.names import printable, shorten
-from etalon_reports.report.page import headline
 from etalon_reports.report.templating import render_template
+from etalon_reports.report.verdict import headline, next_step
 
 MOST_ROWS = 10
 _WIDEST_NAME = 56
@@ -26,17 +24,12 @@ def summary(result: Result) -> str:
         result=result,
         model=None if result.model == "not specified" else result.model,
         headline=escape(headline(result)),
-        handoff=escape(_handoff(result)),
+        next_step=escape(next_step(result)),
         moved=moved,
         costliest=[by_name[fix.name] for fix in result.findings.fix_first],
         most_rows=MOST_ROWS,
         name=name,
     )
-
-
-def _handoff(result: Result) -> str:
-    advice = render_template("report/handoff_advice.html", result=result) if result.handoff else ""
-    return Markup(advice).striptags()
 
 
 def name(text: str) -> str:
