@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from etalon_reports.evaluation.result import Handoff, Result
 from etalon_reports.report.charts import Scale, polyline
+from etalon_reports.report.names import user_text
 from etalon_reports.report.numbers import percent, percent_beside, set_percent
 from etalon_reports.report.style import gettext, ngettext
 from etalon_reports.report.wording import paragraph, say
@@ -17,14 +18,15 @@ def advice(result: Result) -> Markup | None:
     """What the precision target asks for, and what the setting in use gives."""
     if not (handoff := result.handoff):
         return None
-    if (in_use := handoff.in_use).precision is None:
-        return _asked(handoff)
-    today = say(
-        gettext("The setting in use automates %(share)s, with a precision of %(precision)s."),
-        share=percent(in_use.automated),
-        precision=percent_beside(in_use.precision, handoff.target),
-    )
-    return paragraph([_asked(handoff), today])
+    sentences, in_use = [_asked(handoff)], handoff.in_use
+    if in_use.precision is not None:
+        sentence = gettext("The setting in use automates %(share)s, with a precision of %(precision)s.")
+        precision = percent_beside(in_use.precision, handoff.target)
+        sentences.append(say(sentence, share=percent(in_use.automated), precision=precision))
+    if handoff.fallback:
+        sentence = gettext("Where %(name)s is only the fallback, a human must check it too.")
+        sentences.append(say(sentence, name=user_text(handoff.fallback)))
+    return paragraph(sentences)
 
 
 def _asked(handoff: Handoff) -> Markup:

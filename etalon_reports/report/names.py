@@ -8,6 +8,8 @@ from os.path import commonprefix
 
 from markupsafe import Markup, escape
 
+from etalon_reports.report.style import gettext
+
 # In em: about 100 Latin letters.
 _WIDEST_LABEL = 56
 # Controls, surrogates, private and unassigned code points have no glyph, and PDF/A forbids them.
@@ -45,6 +47,8 @@ def _start(text: str, room: float) -> str:
 
 def shorten(text: str, room: float) -> str:
     """`text`, with its middle left out if it is wider than `room` em."""
+    if text == "(invalid answers)":  # the one name that is ours
+        return gettext("(invalid answers)")
     if _start(text, room) != text:
         text = _start(text, room * 0.6) + "…" + _start(text[::-1], room * 0.4 - 1)[::-1]
     return printable(text)

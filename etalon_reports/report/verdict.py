@@ -96,7 +96,7 @@ def _next_step(result: Result, problems: tuple[Problem, ...], label: Labels) -> 
         return advice.for_fall(result, _alarms(result, message)[0], label)
     if message.code == "gate":
         return advice.for_gate(result, result.failed_gates[0], label)
-    return advice.for_invalid_answers() if message.code == "mostly_invalid" else advice.for_missing_answers()
+    return advice.for_invalid_answers() if message.code != "incomplete" else advice.for_missing_answers()
 
 
 def _notes(result: Result) -> list[Message]:

@@ -48,6 +48,7 @@ def test_it_is_the_lowest_percentile_whose_whole_interval_reaches_the_target():
         found.automated,
         found.precision,
     )
+    assert "Where unsure is only the fallback, a human must check it" in print_page(applied, 1)
     assert "handed off" in print_page(evaluate(table, target_precision=0.9, threshold=found.threshold), 1)
 
 
