@@ -9,7 +9,7 @@ from etalon_reports.report.category_table import category_table
 from etalon_reports.report.names import labels
 from etalon_reports.report.templating import render_template
 from etalon_reports.report.verbatims import verbatims_json
-from etalon_reports.report.verdict import headline, part, verdict
+from etalon_reports.report.verdict import falls, headline, part, verdict
 
 if TYPE_CHECKING:
     from etalon_reports.evaluation.examples import Examples
@@ -66,6 +66,7 @@ def _later_pages(result: Result, *, printed: bool) -> dict[str, Any]:
     pairs = confusion.confused_pairs(result.confusion or ())
     return {
         "category": {category.name: category for category in result.categories},
+        "falls": falls(result),
         "part": part,
         "listed": wording.listed,
         "not_tested": cautions.not_tested,

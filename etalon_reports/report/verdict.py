@@ -140,6 +140,15 @@ def _alarms(result: Result, fell: Message) -> list[Alarm]:
     return [alarm for alarm in result.alarms if to_jsonable_python(alarm) in told]
 
 
+def falls(result: Result) -> list[Alarm]:
+    """The alarms, but only one of a fall against predictions that are both the baseline and the best."""
+    once: dict[object, Alarm] = {}
+    for alarm in result.alarms:
+        figures = points(alarm.before), points(alarm.now)
+        once.setdefault((alarm.kind, alarm.name, alarm.earlier.name, figures), alarm)
+    return list(once.values())
+
+
 def part(result: Result, alarm: Alarm, label: Labels) -> str:
     """The name of what fell."""
     if alarm.kind == "slice":
