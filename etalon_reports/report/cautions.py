@@ -9,6 +9,7 @@ from markupsafe import Markup
 from etalon_reports.evaluation.result import ENOUGH_EXAMPLES, Category, Result
 from etalon_reports.report.names import Labels
 from etalon_reports.report.numbers import percent, whole_percent
+from etalon_reports.report.overview import fixes
 from etalon_reports.report.standings import by_standing
 from etalon_reports.report.style import gettext, ngettext
 from etalon_reports.report.wording import listed, paragraph, say, strong
@@ -94,7 +95,13 @@ def _about_answers(result: Result, label: Labels) -> Iterator[Markup]:
         lead = ngettext(
             "Correct %(n)s count before you publish it.", "Correct %(n)s counts before you publish them.", n
         )
-        yield paragraph([_caution(lead, n=n), *(count_bias(c, label) for c in miscounted[:_MOST_NAMED])])
+        # Page 1 has already given the bias beside each category that it lists.
+        beside = {row.category.name for row in fixes(result)}
+        if others := [c for c in miscounted if c.name not in beside]:
+            rest = paragraph([count_bias(c, label) for c in others[:_MOST_NAMED]])
+        else:
+            rest = listed([label[c.name] for c in miscounted], len(beside)) + "."
+        yield paragraph([_caution(lead, n=n), rest])
     if n := data.conflicting_predictions:
         lead = ngettext(
             "%(n)s verbatim got several predictions.", "%(n)s verbatims got several predictions.", n
