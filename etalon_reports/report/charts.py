@@ -77,7 +77,8 @@ def scatter(result: Result) -> Scatter:
     dots: dict[str, set[Point]] = {}
     for category in shown.values():
         dots.setdefault(standing(category), set()).add(spot(category))
-    taken = [*(marker.badge for marker in markers), *(dot for some in dots.values() for dot in some)]
+    taken = [place for marker in markers for place in (marker.spot, marker.badge)]
+    taken += [dot for some in dots.values() for dot in some]
     across, up = x.at(result.settings.high), y.at(result.settings.high)
     areas = {
         "missed": _area(0, 0, across, up, taken),

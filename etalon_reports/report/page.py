@@ -1,5 +1,6 @@
 """The report as HTML: for a browser, for a notebook, and for the PDF to be drawn from."""
 
+import re
 from typing import TYPE_CHECKING, Any
 
 from etalon_reports.evaluation.assessment import unlike_etalon
@@ -35,8 +36,10 @@ def print_page(result: Result, summary_scale: float, page_count: int | None = No
     """The page with no verbatim and no script. Given `page_count`, only page 1 of that many."""
     context = _page_1(result) | ({} if page_count else _later_pages(result, printed=True))
     context |= {"summary_scale": summary_scale, "page_count": page_count}
+    # A space after a paragraph that just fills its line makes WeasyPrint break it after the first word.
+    page = re.sub("[ \n]+</p>", "</p>", render_template("report/page.html", **context))
     # WeasyPrint makes two boxes of each <wbr>; a zero-width space wraps as well, at no cost.
-    return render_template("report/page.html", **context).replace("<wbr>", "\u200b")
+    return page.replace("<wbr>", "\u200b")
 
 
 def _page_1(result: Result) -> dict[str, Any]:
