@@ -19,6 +19,8 @@ _SMALLEST_TYPE = 0.6
 _MOST_RINGED = 3
 # In em. In a narrower cell, two counts side by side would read as one.
 _ROOMY_CELL = 1.6
+# In em of the body text: under a third of a page.
+_TALLEST_BAND = 24
 # The shade of the column that adds up the categories not shown, which is no single mistake.
 _POOLED = 5
 
@@ -68,10 +70,17 @@ class Matrix:
     shade_limits: list[int]  # the largest count of each shade
     layout: Layout
 
-    def paths(self) -> dict[int, str]:
+    def bands(self) -> list[range]:
+        """The map's rows in even parts, between which a page may end. Each starts on a line of the grid."""
+        rows = len(self.categories)
+        parts = math.ceil(rows * self.layout.cell_height * self.layout.font_size / _TALLEST_BAND)
+        step = 5 * math.ceil(rows / parts / 5)
+        return [range(start, min(start + step, rows)) for start in range(0, rows, step)]
+
+    def paths(self, band: range) -> dict[int, str]:
         """One SVG path a shade, in units of one cell: far quicker to draw than a box a cell."""
         paths: dict[int, list[str]] = {}
-        for square in self.squares.values():
+        for square in (square for square in self.squares.values() if square.row in band):
             paths.setdefault(square.shade, []).append(f"M{square.column} {square.row}h1v1h-1z")
         return {shade: "".join(parts) for shade, parts in paths.items()}
 
