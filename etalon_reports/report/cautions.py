@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from etalon_reports.evaluation.result import ENOUGH_EXAMPLES, Category, Result
 from etalon_reports.report.names import Labels
-from etalon_reports.report.numbers import percent, whole_percent
+from etalon_reports.report.numbers import percent, signed_percent, whole_percent
 from etalon_reports.report.overview import fixes
 from etalon_reports.report.standings import by_standing
 from etalon_reports.report.style import gettext, ngettext
@@ -16,6 +16,7 @@ from etalon_reports.report.wording import listed, paragraph, say, strong
 
 _MOST_NAMED = 3
 _MOST_ROWS = 8
+_MOST_BIASES = 12
 # An interval of weighted F1 that is wider than this says little.
 _WIDE = 0.1
 # A smaller share of verbatims with no topic is not worth a caution.
@@ -34,7 +35,14 @@ def trust(result: Result, label: Labels) -> Trust:
     return Trust("no" if faults or result.incomplete else "with_care" if cautions else "yes", cautions)
 
 
-def count_bias(category: Category, label: Labels) -> Markup:
+def biases(categories: list[Category], label: Labels) -> Markup:
+    """Those that are miscounted, the furthest off first."""
+    off = sorted((c for c in categories if c.miscounted), key=lambda c: -abs(c.count_bias or 0))
+    named = [Markup("{}\u00a0{}").format(label[c.name], signed_percent(c.count_bias)) for c in off]
+    return listed(named, _MOST_BIASES)
+
+
+def _count_bias(category: Category, label: Labels) -> Markup:
     bias = category.count_bias or 0
     if bias > 0:
         sentence = gettext("%(name)s is counted %(share)s too high.")
@@ -98,7 +106,7 @@ def _about_answers(result: Result, label: Labels) -> Iterator[Markup]:
         # Page 1 has already given the bias beside each category that it lists.
         beside = {row.category.name for row in fixes(result)}
         if others := [c for c in miscounted if c.name not in beside]:
-            rest = paragraph([count_bias(c, label) for c in others[:_MOST_NAMED]])
+            rest = paragraph([_count_bias(c, label) for c in others[:_MOST_NAMED]])
         else:
             rest = listed([label[c.name] for c in miscounted], len(beside)) + "."
         yield paragraph([_caution(lead, n=n), rest])
