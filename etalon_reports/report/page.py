@@ -1,5 +1,6 @@
 """The report as HTML: for a browser, for a notebook, and for the PDF to be drawn from."""
 
+import re
 from typing import TYPE_CHECKING, Any
 
 from etalon_reports.evaluation.assessment import unlike_etalon
@@ -9,7 +10,7 @@ from etalon_reports.report.category_table import category_table
 from etalon_reports.report.names import labels
 from etalon_reports.report.templating import render_template
 from etalon_reports.report.verbatims import verbatims_json
-from etalon_reports.report.verdict import headline, part, verdict
+from etalon_reports.report.verdict import falls, headline, part, verdict
 
 if TYPE_CHECKING:
     from etalon_reports.evaluation.examples import Examples
@@ -35,8 +36,10 @@ def print_page(result: Result, summary_scale: float, page_count: int | None = No
     """The page with no verbatim and no script. Given `page_count`, only page 1 of that many."""
     context = _page_1(result) | ({} if page_count else _later_pages(result, printed=True))
     context |= {"summary_scale": summary_scale, "page_count": page_count}
+    # A space after a paragraph that just fills its line makes WeasyPrint break it after the first word.
+    page = re.sub("[ \n]+</p>", "</p>", render_template("report/page.html", **context))
     # WeasyPrint makes two boxes of each <wbr>; a zero-width space wraps as well, at no cost.
-    return render_template("report/page.html", **context).replace("<wbr>", "\u200b")
+    return page.replace("<wbr>", "\u200b")
 
 
 def _page_1(result: Result) -> dict[str, Any]:
@@ -53,7 +56,6 @@ def _page_1(result: Result) -> dict[str, Any]:
         "handoff_advice": handoff.advice(result),
         "groups": standings.by_standing(result),
         "trust": cautions.trust(result, label),
-        "count_bias": cautions.count_bias,
         "enough": ENOUGH_EXAMPLES,
         "strong": wording.strong,
         "verbatims": None,
@@ -66,8 +68,10 @@ def _later_pages(result: Result, *, printed: bool) -> dict[str, Any]:
     pairs = confusion.confused_pairs(result.confusion or ())
     return {
         "category": {category.name: category for category in result.categories},
+        "falls": falls(result),
         "part": part,
         "listed": wording.listed,
+        "biases": cautions.biases,
         "not_tested": cautions.not_tested,
         "near_copies": cautions.near_copies,
         "unlike_etalon": unlike_etalon(result.traffic),
