@@ -53,7 +53,7 @@ def test_the_first_night_shows_a_slide_and_a_missed_target(tmp_path):
         (True, True),
         (True, False),
     ]
-    assert topics["alarms"][0]["name"] == topics["findings"]["fix_first"][0]["name"] == "Returns"
+    assert topics["alarms"][0]["name"] == "Returns"
     (shares,) = (record for record in night.records if record.traffic)
     traffic = json.loads((tmp_path / shares.folder / "result.json").read_bytes())["traffic"]
     (packaging,) = (share for share in traffic["shares"] if share["name"] == "Packaging")

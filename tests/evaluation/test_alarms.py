@@ -87,7 +87,9 @@ def test_targets_are_met_missed_or_too_few_to_prove():
     ]
     assert [gate.categories for gate in report.failed_gates] == [("weak",), ("silent",)]
     page = render(report, report.examples, ["html"])["report.html"].decode()
-    assert [page.count(f">{word}</td>") for word in ("met", "met, but too few to prove", "missed")] == [
+    assert [
+        page.count(f">{word}</td>") for word in ("✓ met", "met, but too few to prove", "✗ target missed")
+    ] == [
         1,
         1,
         2,

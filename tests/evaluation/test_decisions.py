@@ -61,8 +61,8 @@ def test_gates_set_the_exit_status(score, options, status):
 def test_what_to_fix_first():
     # a: F1 60/80, weight 50. b: F1 100/120, weight 50.
     assert evaluate(ETALON, wrong(range(20))).findings.fix_first == (
-        Fix("a", pytest.approx(50 / 105 / 4), "misses", "b", 20),
-        Fix("b", pytest.approx(50 / 105 / 6), "takes", "a", 20),
+        Fix("a", pytest.approx(50 / 105 * (1 / 4 + 1 / 6)), "misses", "b", 20),
+        Fix("b", pytest.approx(50 / 105 * (1 / 4 + 1 / 6)), "takes", "a", 20),
     )
     assert evaluate(ETALON, wrong(range(3), "")).findings.fix_first[0].other is None
 

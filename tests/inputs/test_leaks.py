@@ -83,7 +83,9 @@ def test_thousands_of_free_answers_are_one_row(answer):
 def test_labellers_who_disagree_and_shifted_numbers_are_on_page_1():
     twice = pd.concat([ETALON.assign(annotator="a"), ETALON[:2].assign(annotator="b", CATEGORY="Room")])
     page = print_page(evaluate(twice, ETALON.rename(columns={"CATEGORY": "PREDICTED"}), multi_topic=True), 1)
-    assert "Labellers disagree on 1 verbatim</strong>, at row 2." in page and "Every verbatim has" not in page
+    assert (
+        "Labellers disagree on 1 verbatim.</strong> See row 2." in page and "Every verbatim has" not in page
+    )
     numbered = ETALON.assign(CATEGORY=[1, 2, 3, 4] * 6)
     assert "numbers may be shifted" in print_page(answered(*[0, 1, 2, 3] * 6, etalon=numbered), 1)
 
