@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from etalon_reports.evaluation.result import ENOUGH_EXAMPLES, Category, Result
 from etalon_reports.report.names import Labels
-from etalon_reports.report.numbers import percent, signed_percent, whole_percent
+from etalon_reports.report.numbers import percent, whole_percent
 from etalon_reports.report.overview import fixes
 from etalon_reports.report.standings import by_standing
 from etalon_reports.report.style import gettext, ngettext
@@ -16,7 +16,7 @@ from etalon_reports.report.wording import listed, paragraph, say, strong
 
 _MOST_NAMED = 3
 _MOST_ROWS = 8
-_MOST_BIASES = 12
+_MOST_BIASES = 6
 # An interval of weighted F1 that is wider than this says little.
 _WIDE = 0.1
 # A smaller share of verbatims with no topic is not worth a caution.
@@ -36,10 +36,10 @@ def trust(result: Result, label: Labels) -> Trust:
 
 
 def biases(categories: list[Category], label: Labels) -> Markup:
-    """Those that are miscounted, the furthest off first."""
+    """Those that are miscounted, the furthest off first. The lesser ones are only named."""
     off = sorted((c for c in categories if c.miscounted), key=lambda c: -abs(c.count_bias or 0))
-    named = [Markup("{}\u00a0{}").format(label[c.name], signed_percent(c.count_bias)) for c in off]
-    return listed(named, _MOST_BIASES)
+    rest = listed([label[c.name] for c in off[_MOST_BIASES:]], _MOST_NAMED)
+    return paragraph([*(_count_bias(c, label) for c in off[:_MOST_BIASES]), rest])
 
 
 def _count_bias(category: Category, label: Labels) -> Markup:
