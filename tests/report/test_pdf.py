@@ -1,6 +1,7 @@
 import json
 import logging
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -126,3 +127,9 @@ def test_missing_glyphs_give_one_warning_that_names_a_font(score, caplog):
         draw_pdf(score([("a", "\U00030001", "\U00030002"), ("b", "\U00030002", "\U00030002")]))
     [warning] = caplog.records
     assert warning.name.startswith("etalon_reports") and "Noto Sans CJK" in warning.message
+
+
+def test_a_map_in_bands_has_every_row_once(score, synthetic_rows):
+    text = " ".join(pages(draw_pdf(score(synthetic_rows([f"topic{i:02}" for i in range(77)])))))
+    numbers = re.findall(r"topic\d\d\W+(\d+)", text.partition("right answers 1")[2])
+    assert numbers == [str(number) for number in range(1, 78)]
