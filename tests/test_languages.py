@@ -26,7 +26,16 @@ from tests.report.conftest import changed, fullest, shop, topics  # noqa: F401
 
 PLACEHOLDER = re.compile(r"%\(\w+\)s|%%|</?\w+>")
 # Commands, formats and fields of settings.toml are the same in every language.
-UNTRANSLATED = {"excel", "html", "json", "true", "false", "none", *"_".join(Settings.model_fields).split("_")}
+UNTRANSLATED = {
+    "dataframe",
+    "excel",
+    "html",
+    "json",
+    "true",
+    "false",
+    "none",
+    *"_".join(Settings.model_fields).split("_"),
+}
 
 
 def catalogue(language):

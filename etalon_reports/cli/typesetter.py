@@ -4,7 +4,6 @@ import logging
 import signal
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
-from dataclasses import fields
 from typing import TYPE_CHECKING
 
 from etalon_reports import workers
@@ -24,7 +23,7 @@ def draw_in_second_process() -> None:
     from etalon_reports.report.style import style
 
     def start(result: Result) -> Callable[[], bytes]:
-        figures = Result(**{field.name: getattr(result, field.name) for field in fields(Result)})
+        figures = Result(**result.parts())  # without a Report's examples
 
         def finish() -> bytes:
             try:

@@ -144,7 +144,7 @@ class Fix:
     """A category that costs weighted F1, and its main cause."""
 
     name: str
-    cost: float  # the weighted F1 that a perfect F1 here would add
+    cost: float  # the weighted F1 that putting all of its mistakes right would add
     cause: Literal["misses", "takes"]  # misses its own (FN), or takes in others' (FP)
     other: str | None  # where most misses go, or most intruders belong; None for "no category"
     other_count: int

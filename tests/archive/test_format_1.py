@@ -1,10 +1,13 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
-from tests.archive.make_format_1 import FIXTURE
 from tests.nightly.scene import A, attachments, body, status, statuses
+
+# Written by release 0.1.0. Never make it again.
+FIXTURE = Path(__file__).with_name("format-1.zip")
 
 
 @pytest.fixture

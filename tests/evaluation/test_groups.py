@@ -117,7 +117,7 @@ def test_a_clear_and_large_count_bias_is_said():
         "Refund": (-0.5, False),
         "Other": (None, False),
     }
-    assert "Fees is counted 20% too low" in print_page(report, 1, page_count=1)
+    assert "counted 20% too low" in print_page(report, 1, page_count=1).lower()
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import tempfile
 from dataclasses import dataclass
 from unittest import mock
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
@@ -170,5 +170,6 @@ TestStore.settings = settings(
     derandomize=True,
     deadline=None,
     database=None,
+    phases=[Phase.generate],  # shrinking a failure would take many minutes
     suppress_health_check=list(HealthCheck),
 )
