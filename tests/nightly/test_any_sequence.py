@@ -38,7 +38,11 @@ class Store(RuleBasedStateMachine):
             mock.patch("etalon_reports.archive.clock.now", self.scene.now),
             mock.patch(
                 "etalon_reports.report.render",
-                lambda result, _: {"result.json": result.to_json(), "report.pdf": b"%PDF"},
+                lambda result, _: {
+                    "result.json": result.to_json(),
+                    "report.pdf": b"%PDF",
+                    "report.html": b"",
+                },
             ),
             mock.patch.dict("os.environ", {"ETALON_REPORTS_SMTP_URL": ""}),
         ]
