@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from etalon_reports.evaluation.pipeline import Scored
     from etalon_reports.evaluation.traffic import Unsure
 
+_MOST_CONSIDERED = 100_000
+
 Reason = Literal["no_text", "unlabelled", "conflicting", "seen_in_training"]
 
 
@@ -163,7 +165,11 @@ class Examples:
     @cached_property
     def _by_turn(self) -> Ints:
         pairs = self._pairs
-        in_order = np.concatenate([self._ordered_mistakes, np.flatnonzero(pairs.scored & ~pairs.wrong)])
+        right = pairs.scored & ~pairs.wrong
+        # Far more than a page has room for. Verbatims are in the order of their hashes, so the first are a fair sample.
+        wanted = np.arange(right.size) < _MOST_CONSIDERED
+        wanted |= self.changes.of_kind("fixed") if self.changes else False
+        in_order = np.concatenate([self._ordered_mistakes, np.flatnonzero(right & wanted)])
         return by_turn(in_order, pairs, self.changes, multi_topic=self.scored.inputs.settings.multi_topic)
 
     @cached_property
