@@ -1,14 +1,12 @@
 """Results as plain text, readable in a terminal and in a CI log alike."""
 
-import io
 import unicodedata
 from collections.abc import Container, Sequence
+from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from rich.cells import cell_len
 
 from etalon_reports.evaluation.ranking import Ranking
 from etalon_reports.evaluation.result import Result
@@ -125,14 +123,14 @@ def split(done: "Split") -> str:
 
 def table(rows: Sequence[Sequence[str]], right_aligned: Container[int] = range(1, 100)) -> str:
     """Rows in aligned columns. No line is wrapped or cut, however narrow the terminal."""
-    grid = Table.grid(padding=(0, 2))
-    for at in range(len(rows[0])):
-        grid.add_column(justify="right" if at in right_aligned else "left", no_wrap=True)
-    for row in rows:
-        grid.add_row(*(Text(_printable(cell)) for cell in row))
-    console = Console(file=(text := io.StringIO()), width=1_000_000, color_system=None, force_jupyter=False)
-    console.print(grid)
-    return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
+    shown = [list(map(_printable, row)) for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*shown, strict=True)]
+
+    def padded(at: int, cell: str) -> str:
+        room = " " * (widths[at] - cell_len(cell))
+        return room + cell if at in right_aligned else cell + room
+
+    return "\n".join("  ".join(starmap(padded, enumerate(row))).rstrip() for row in shown)
 
 
 def _printable(text: str) -> str:
