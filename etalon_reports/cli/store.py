@@ -173,9 +173,10 @@ def audit(
 ) -> None:
     """Check that nothing in the archive was changed, removed or reordered. Exits with 1 on damage."""
     from etalon_reports.archive.audit import audit as check
-    from etalon_reports.archive.pack.audit import audit_pack, is_pack
+    from etalon_reports.archive.pack.audit import audit_pack, is_pack, refuse_unpacked
     from etalon_reports.storage import Store
 
+    refuse_unpacked(store)
     if is_pack(store):
         found = audit_pack(Path(store).expanduser(), rescore=rescore, expect=expect or ())
     else:
@@ -200,11 +201,13 @@ def erase(
     The figures stay. Exits with 1 if a file that cannot be deleted holds one of --verbatims, or cannot be searched.
     """
     from etalon_reports.archive.chain import archived_models
+    from etalon_reports.archive.pack.audit import refuse_unpacked
     from etalon_reports.nightly.survey import refresh_index
     from etalon_reports.storage import Store
 
     if (before is None) == (verbatims is None):
         raise typer.BadParameter("give either --before or --verbatims.")
+    refuse_unpacked(store)
     opened = Store(store)
     if verbatims is None:
         from etalon_reports.archive import erase as by_date

@@ -82,7 +82,7 @@ class Executor:
         from etalon_reports.report import render
 
         log.info("%s: scoring %s on %s", self.chain.model, job.file.name, job.inputs["etalon"].name)
-        if isinstance(measured := self._measure(job), Attempt):
+        if isinstance(measured := self._cleaned_copy(job) or self._measure(job), Attempt):
             return measured
         scored, result, examples = measured
         choice = self.watcher.choose(job.series, job.inputs, job.settings)
@@ -128,6 +128,26 @@ class Executor:
     def _barred(self, files: Iterable[Input]) -> list[Input]:
         barred = self.chain.barred
         return [file for file in files if file.path in barred]
+
+    def _cleaned_copy(self, job: Job) -> Attempt | None:
+        """Older predictions that lost an erased verbatim would pass for the newest, and hide their successor."""
+        series, name = job.series, job.predictions.name
+        if (
+            job.traffic
+            or series.holder(job.predictions)
+            or not series.newest
+            or series.newest.predictions.name == name
+        ):
+            return None
+        if not self._barred(
+            record.predictions for record in series.recorded if record.predictions.name == name
+        ):
+            return None
+        text = (
+            f"{name} was scored before an erasure, and has changed since. If you only took the verbatim out, "
+            "delete the file: its record stays. If these are new predictions, give them a new name."
+        )
+        return Attempt(key=job.key, message=Message.of("error", text=text))
 
     def _drop_called(self, plan: Plan) -> None:
         """A called model's answers repeat the etalons' texts, and go to the archive before they are scored."""

@@ -18,7 +18,7 @@ from etalon_reports.archive.chain import Chain
 from etalon_reports.archive.erase import erase
 from etalon_reports.archive.verbatims.erase import Search
 from etalon_reports.storage import Store
-from tests.nightly.scene import SECRET, A, B, C, answers, status, statuses, table, verbatims
+from tests.nightly.scene import SECRET, A, B, C, answers, body, status, statuses, table, verbatims
 
 # Every model gets this one wrong, so the pages and workbooks quote it.
 GONE = f"{SECRET} 20 on the shop"
@@ -258,3 +258,17 @@ def test_a_file_with_no_verbatims_is_refused_without_quoting_it(scene, command, 
     assert "Bloggs" not in command("erase", scene.location, "--verbatims", "wanted.csv", "--yes").refused(
         "wanted.csv"
     )
+
+
+@pytest.mark.parametrize("cleaned", [["svm.csv"], ["bert.csv", "svm.csv"], ["svm.csv", "bert.csv"]])
+def test_older_predictions_that_are_cleaned_do_not_pass_for_the_newest(scene, wanted, cleaned):
+    levels = {"svm.csv": C, "bert.csv": A}
+    for name, wrong in levels.items():
+        scene.night(wrong, name)
+    Search(scene.store, wanted(GONE)).erase()
+    scene.write("models/shop/etalons/main.csv", without(verbatims()))
+    for name in cleaned:
+        scene.predict(without(answers(levels[name])), name)
+    assert status(scene.run()) in ("failed", "worse") and "delete the file" in body(scene.outbox()[-1])
+    scene.path("models/shop/predictions/svm.csv").unlink()
+    assert status(scene.run()) == "worse" and scene.history()[-1]["predictions"] == "bert.csv"

@@ -155,3 +155,11 @@ def test_export_overwrites_nothing_and_packs_no_damage(scene, pack, command):
     scene.path(f"{scene.history()[0]['folder']}/report.pdf").write_bytes(b"x")
     command("export", scene.location, "--out", "new.zip").refused("damaged")
     assert sorted(path.name for path in pack.parent.iterdir()) == ["pack.zip", "store"]
+
+
+def test_an_unpacked_pack_is_not_taken_for_a_store(scene, tmp_path, command):
+    scene.night(C)
+    export(scene.store, tmp_path / "pack.zip")
+    shutil.unpack_archive(tmp_path / "pack.zip", tmp_path / "open")
+    command("audit", tmp_path / "open").refused("unpacked pack")
+    command("erase", tmp_path / "open", "--before", "2027-01-01").refused("unpacked pack")

@@ -28,6 +28,11 @@ _GROWTH, _SMALL = 200, 100 * limits.MB
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
 
 
+def refuse_unpacked(location: str) -> None:
+    if all(Path(location, name).expanduser().is_file() for name in ("pack.json", "SHA256SUMS")):
+        raise InputError(f"{location} is an unpacked pack, and no store. `audit` checks its zip.")
+
+
 def is_pack(location: str) -> bool:
     path = Path(location).expanduser()
     return "://" not in location and (path.is_file() or (path.suffix.lower() == ".zip" and not path.is_dir()))
