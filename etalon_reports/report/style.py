@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 
 from etalon_reports.errors import InputError
-from etalon_reports.languages import translations as translations
+from etalon_reports.languages import translations
 
 LARGEST_LOGO = 2**20
 _MOST_PIXELS = 25_000_000

@@ -10,9 +10,10 @@ from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, Stric
 from markupsafe import Markup, escape
 
 from etalon_reports.evaluation.assessment import Message
+from etalon_reports.languages import translations
 from etalon_reports.report import charts, names, numbers
 from etalon_reports.report.outcomes import outcome_word
-from etalon_reports.report.style import style, translations
+from etalon_reports.report.style import style
 from etalon_reports.spelling import in_toml, names_a_setting, spell
 from etalon_reports.version import __version__
 

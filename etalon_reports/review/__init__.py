@@ -40,12 +40,13 @@ def review(
         raise InputError(
             f"The period starts on {period.start}, after its end on {period.end}. Swap the dates."
         )
-    standings = {(each.model, each.series.name): each for each in today}
-    series = [(each.model, each.series, each) for each in today] + [
-        (model, each, None)
-        for model in archived_models(store)
-        for each in all_series(Chain(store, model).links).values()
-        if (model, each.name) not in standings
+    chains = _chains(store, [*archived_models(store), *(each.model for each in today)])
+    standing = {(each.model, each.series.name) for each in today}
+    series = [(chains[each.model], each.series, each) for each in today] + [
+        (chain, each, None)
+        for chain in chains.values()
+        for each in all_series(chain.links).values()
+        if (chain.model, each.name) not in standing
     ]
     if not (chapters := list(_chapters(store, series, period))):
         raise InputError(f"The archive has no record dated {period.end} or earlier.")
@@ -57,19 +58,24 @@ def review(
 def monthly_review(store: Store, standings: list[Standing], month: dt.date) -> bytes:
     """The PDF for these series alone, in the language of the mail that it goes with."""
     period = Period(month, (month + dt.timedelta(31)).replace(day=1) - dt.timedelta(1))
-    chapters = list(_chapters(store, ((each.model, each.series, each) for each in standings), period))
+    chains = _chains(store, (each.model for each in standings))
+    chapters = list(_chapters(store, ((chains[each.model], each.series, each) for each in standings), period))
     with styled(
         replace(style(), logo=standings[0].logo if len({each.logo for each in standings}) == 1 else None)
     ):
         return _pdf(_page(chapters, period, knows_today=True), chapters, period)
 
 
+def _chains(store: Store, models: Iterable[str]) -> dict[str, Chain]:
+    return {model: Chain(store, model) for model in dict.fromkeys(models)}
+
+
 def _chapters(
-    store: Store, series: Iterable[tuple[str, Series, Standing | None]], period: Period
+    store: Store, series: Iterable[tuple[Chain, Series, Standing | None]], period: Period
 ) -> Iterator[Chapter]:
     with Copies(store) as copies, Scorer(copies) as scorer:
-        for model, own, today in series:
-            if found := chapter(Watcher(scorer, Chain(store, model)), own, period, today):
+        for chain, own, today in series:
+            if found := chapter(Watcher(scorer, chain), own, period, today):
                 yield found
 
 
