@@ -39,7 +39,7 @@ def draw_in_second_process() -> None:
 
 def _load() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the parent answers Ctrl+C
-    from etalon_reports.report.pdf import load_weasyprint
+    from etalon_reports.report.typesetting import load_weasyprint
 
     load_weasyprint()
 

@@ -5,11 +5,12 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pypdfium2
 import pytest
 
-from etalon_reports.report import render
+from etalon_reports.report import render, typesetting
 from etalon_reports.report.pdf import draw_pdf
 
 
@@ -96,6 +97,17 @@ def test_users_text_stays_text(awkward_pdf):
 
 def test_the_same_result_gives_the_same_bytes(shop, shop_pdf):
     assert draw_elsewhere(shop, TZ="Asia/Tokyo", PYTHONHASHSEED="7") == shop_pdf
+
+
+def test_pdfs_drawn_in_several_threads_at_once_are_the_same(shop, shop_pdf):
+    with ThreadPoolExecutor(3) as threads:
+        assert set(threads.map(draw_pdf, [shop] * 3)) == {shop_pdf}
+
+
+def test_our_short_defaults_draw_what_weasyprints_own_do(fullest, awkward, topics, monkeypatch):
+    ours = list(map(draw_pdf, (fullest, awkward, topics)))
+    monkeypatch.setattr(typesetting, "render_template", lambda _: typesetting.load_weasyprint().html.UA)
+    assert list(map(draw_pdf, (fullest, awkward, topics))) == ours
 
 
 @pytest.mark.skipif(not shutil.which("verapdf"), reason="veraPDF is not on the PATH")
