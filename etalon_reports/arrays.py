@@ -15,6 +15,7 @@ _CATEGORY_BITS = 16
 
 
 def pair(verbatim: Ints, category: Ints | int) -> Ints:
+    """Each verbatim and category as one integer."""
     return verbatim << _CATEGORY_BITS | category
 
 
@@ -27,6 +28,7 @@ def category_of(pairs: Ints) -> Ints:
 
 
 def run_starts(values: Ints | Keys) -> Flags:
+    """For each value: does it differ from the one before?"""
     starts = np.ones(values.size, bool)
     starts[1:] = values[1:] != values[:-1]
     return starts
@@ -44,7 +46,7 @@ def sorted_unique(values: Ints) -> Ints:
 
 
 def spread(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
-    """Runs laid end to end: for each element, its run and its position."""
+    """For runs with these starts and lengths, laid end to end: each element's run, and its position."""
     run = np.repeat(np.arange(starts.size), lengths)
     return run, np.arange(run.size) + (starts - (np.cumsum(lengths) - lengths))[run]
 
@@ -65,6 +67,7 @@ def drain(parts: list[NDArray[Any]]) -> NDArray[Any]:
 
 
 def marked(indices: Ints, size: int) -> Flags:
+    """`size` flags, of which those at `indices` are set."""
     flags = np.zeros(size, bool)
     flags[indices] = True
     return flags

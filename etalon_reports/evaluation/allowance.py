@@ -35,7 +35,10 @@ def by_turn(verbatims: Ints, pairs: Pairs, changes: Changes | None, *, multi_top
 
 
 def _turn(place: Ints, claim: Floats | float) -> Floats:
-    """Lists fill in proportion to their claims. The extra half makes a longer list whole before a shorter one."""
+    """When each place in a list gets its room. Lists fill in proportion to their claims.
+
+    The extra half makes a longer list whole before a shorter one.
+    """
     return (place + 1.5) / claim
 
 

@@ -58,6 +58,7 @@ def reach(settings: Settings) -> Reach:
 def choose(
     predictions: Predictions, actual: Ints, labelled: Flags, categories: Categories, settings: Settings
 ) -> Answers:
+    """The model's answers under the settings' threshold and count. Raises where they are not what they seem."""
     threshold, count = _rule(predictions, settings)
     scored = predictions.scores is not None
     depth = reach(settings).best if scored else 1
@@ -123,6 +124,7 @@ def _limits(general: float | None, own: Floats | None) -> Limits:
 
 
 def _refuse_unknown(choices: Ints, predictions: Predictions, categories: Categories) -> None:
+    """Refuse predictions whose top answers are mostly categories that the etalon lacks."""
     counts = np.bincount(category_of(choices), minlength=len(categories))
     unknown = np.where(categories.in_etalon, 0, counts)
     unknown[[at for at in (categories.fallback, categories.invalid) if at is not None]] = 0
@@ -137,7 +139,10 @@ def _refuse_unknown(choices: Ints, predictions: Predictions, categories: Categor
 
 
 def _refuse_copy(ranked: Ranked, actual: Ints, labelled: Flags, predictions: Predictions, size: int) -> None:
-    """Judged before any threshold, and allowing for a few labels that were corrected since the copy."""
+    """Refuse answers that repeat the etalon's labels while another column looks like the real ones.
+
+    This is judged before any threshold, and allows for a few labels that were corrected since the copy.
+    """
     if not predictions.rival:
         return
     said = ranked.pairs[ranked.score > 0] if predictions.wide else ranked.pairs
@@ -165,6 +170,7 @@ def _shift(chosen: Ints, actual: Ints, pairs: Pairs, categories: Categories) -> 
 
 
 def _conflicts(ranked: Ranked, predictions: Predictions) -> int:
+    """How many single-topic verbatims got several answers. Too many are refused."""
     several = int(marked(verbatim_of(ranked.pairs[ranked.rank > 0]), predictions.answered.size).sum())
     if looks_multi_topic(several, int(predictions.answered.sum())):
         raise InputError(

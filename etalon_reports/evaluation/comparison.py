@@ -40,8 +40,8 @@ class Paired:
     @cached_property
     def overall(self) -> tuple[Move, compare.Difference]:
         difference = compare.paired_test(self.new, self.old)
-        sides = (_weighted("overall", None, side) for side in (self.new, self.old))
-        return Move(next(sides), next(sides), difference.p_value < compare.LEVEL), difference
+        now, before = _weighted("overall", None, self.new), _weighted("overall", None, self.old)
+        return Move(now, before, difference.p_value < compare.LEVEL), difference
 
     @cached_property
     def categories(self) -> list[Move]:
@@ -101,14 +101,14 @@ Contrast = Paired | Unpaired
 
 
 def contrast(result: Result, sheet: AnswerSheet | None, reference: Reference) -> Contrast | None:
-    """Paired where at least half of the verbatims are in common. None if there is no way to compare."""
+    """Compare with the reference: paired where half of the verbatims are in common. None if there is no way."""
     paired = None
-    for old in reference.sheets() if sheet else ():
-        assert sheet
-        found = Paired(sheet, *align(sheet, old), [*sheet.names, *old.names])
-        paired = found if not paired or found.new.n > paired.new.n else paired
-        if paired.new.n == result.n:
-            break
+    if sheet:
+        for old in reference.sheets():
+            found = Paired(sheet, *align(sheet, old), [*sheet.names, *old.names])
+            paired = found if not paired or found.new.n > paired.new.n else paired
+            if paired.new.n == result.n:
+                break
     if paired and paired.new.n >= (result.n / 2 if reference.result else 1):
         return paired
     return unpaired(result, reference)

@@ -62,10 +62,6 @@ class Examples:
     to_label: tuple["Unsure", ...] = ()
     changes: Changes | None = None
 
-    @staticmethod
-    def of(scored: "Scored") -> "Examples":
-        return Examples(scored)
-
     def against(self, compared: Contrast | None) -> "Examples":
         """With the baseline's answers, if the two were paired."""
         return replace(self, changes=Changes(compared)) if isinstance(compared, Paired) else self
@@ -117,7 +113,7 @@ class Examples:
         return int(np.count_nonzero(self.changes.of_kind(kind))) if self.changes else 0
 
     def changed(self, kind: Change, limit: int) -> list[Example]:
-        """In the etalon's order."""
+        """The first verbatims that changed in this way, in the etalon's order."""
         if not self.changes:
             return []
         return self._examples(self._etalon.verbatims.earliest(self.changes.of_kind(kind), limit))
@@ -131,7 +127,7 @@ class Examples:
         return dict(zip(self.scored.sheet.names, both, strict=False))
 
     def sample(self, limit: int) -> list[Example]:
-        """The largest lists of mistakes come first, and within a list the most confident."""
+        """The examples for the page: the largest lists of mistakes first, and within a list the most confident."""
         return self._examples(self._by_turn[:limit])
 
     def own_scores(self, examples: list[Example]) -> list[dict[str, float]]:
@@ -248,6 +244,7 @@ class Examples:
         )
 
     def _named(self, pairs: Ints, chosen: Ints, shown: list[str] | None = None) -> list[tuple[str, ...]]:
+        """For each chosen verbatim: the names of its categories among the sorted `pairs`."""
         starts, ends = (np.searchsorted(pairs, pair(chosen + step, 0)) for step in (0, 1))
         shown = shown or self.scored.sheet.names
         names = [shown[code] for code in category_of(pairs[spread(starts, ends - starts)[1]]).tolist()]

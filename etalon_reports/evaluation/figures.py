@@ -110,8 +110,9 @@ def findings(pairs: Pairs, mixups: Mixups, names: list[str], shift: int | None) 
 
 def _fix(at: int, cost: float, pairs: Pairs, mixups: Mixups, names: list[str]) -> Fix:
     misses = pairs.counts.fn[at] >= pairs.counts.fp[at]
-    own, others = mixups[:2] if misses else mixups[1::-1]
-    with_others = np.bincount(others[own == at], mixups[2][own == at], len(names)).astype(int)
+    missed, said, count = mixups
+    own, others = (missed, said) if misses else (said, missed)
+    with_others = np.bincount(others[own == at], count[own == at], len(names)).astype(int)
     # A miss where the model said nothing at all, or an addition where there was no topic.
     with_nothing = (pairs.missed_outright if misses else pairs.added_outright)[at]
     other = int(with_others.argmax())

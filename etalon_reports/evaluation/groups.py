@@ -29,7 +29,7 @@ class Grouping:
 def grouping(
     names: list[str], pairs: Pairs, by_column: Mapping[str, str], texts: Sequence[pa.ChunkedArray]
 ) -> Grouping | None:
-    """None where no category has a main topic. One that has none is its own."""
+    """The main topics, or None where no category has one. A category that has none is its own."""
     topics = [by_column.get(fold(name)) or main_topics.in_name(name) for name in names]
     totals = pairs.counts.total.tolist()
     if not any(topic and total for topic, total in zip(topics, totals, strict=True)):

@@ -53,6 +53,7 @@ class _Trial:
 
 
 def _for_all(nothing: Handoff, trial: _Trial) -> Handoff:
+    """`nothing`, filled in with one threshold for all categories."""
     curve, holding = [], []
     for threshold in _percentiles(trial.ranked.score[trial.scored & (trial.ranked.rank == 0)]):
         if (given := trial.given(trial.answers.limits(threshold))).any():
@@ -66,6 +67,7 @@ def _for_all(nothing: Handoff, trial: _Trial) -> Handoff:
 
 
 def _for_each_category(nothing: Handoff, trial: _Trial, names: list[str], settings: Settings) -> Handoff:
+    """`nothing`, filled in with a threshold for each category."""
     answers, score = trial.answers, trial.ranked.score
     # A wide file's lowest scores were not kept, so no threshold among them can be judged.
     complete = trial.scored & (score >= (reach(settings).floor if answers.predictions.wide else -np.inf))
@@ -105,7 +107,7 @@ def _by_category(category: Ints, score: Floats, right: Flags, target: float) -> 
 
 
 def _percentiles(scores: Floats) -> list[float]:
-    """Rising, and with as few digits as keep most of them apart, because a person will type one."""
+    """The thresholds to try, rising. They have as few digits as keep most apart, because a person will type one."""
     exact = np.unique(np.percentile(scores, np.arange(100), method="lower")) if scores.size else scores
     for digits in (3, 4, 6):
         rounded = sorted({float(f"{value:.{digits}g}") for value in exact})

@@ -27,7 +27,7 @@ def near_copies(etalon: Verbatims, training: Verbatims, scored: Flags) -> Ints:
 
 
 def doubly_labelled(training: Verbatims, multi_topic: bool) -> Flags:
-    """In multi-topic, two labels contradict each other only where labellers disagree."""
+    """The verbatims whose labels contradict each other. In multi-topic, that takes labellers who disagree."""
     return training.disputed if multi_topic else training.label_counts() > 1
 
 

@@ -48,7 +48,7 @@ class Inputs(Loaded):
 
 @contextmanager
 def load_etalon(source: Source, settings: Settings, *, side_by_side: bool = False) -> Iterator[Loaded]:
-    """`side_by_side` says that the file holds the predictions too."""
+    """Read the etalon, and keep its file open. `side_by_side` says that it holds the predictions too."""
     names = Names(
         settings.rename, [*settings.categories, *listed(settings.fallback), *listed(settings.extra_category)]
     )
@@ -72,7 +72,7 @@ def load_training(loaded: Loaded, source: Source) -> Loaded:
 
 
 def load_predictions(loaded: Loaded, source: Source | None) -> Inputs:
-    """With no `source`, they are in the etalon's own file."""
+    """Read the predictions against the etalon. With no `source`, they are in the etalon's own file."""
     settings, verbatims = loaded.settings, loaded.etalon.verbatims
     names, files, tables = deepcopy(loaded.names), dict(loaded.files), dict(loaded.tables)
     if source is None:

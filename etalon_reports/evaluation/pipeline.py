@@ -52,7 +52,7 @@ class Scored:
 
 
 def score(inputs: Inputs, least_coverage: float) -> Scored:
-    """Each verbatim's answers beside its labels, which is all that a comparison needs."""
+    """Apply the selection rule, and put each verbatim's answers beside its labels."""
     etalon, predictions, settings = inputs.etalon.verbatims, inputs.predictions, inputs.settings
     log.info("Scoring %s verbatims", f"{etalon.size:,}")
     scored = unseen(inputs)
@@ -83,6 +83,7 @@ def _texts(inputs: Inputs) -> list[pa.ChunkedArray]:
 
 
 def measure(scored: Scored, date: dt.date | None = None) -> tuple[Result, Examples]:
+    """Work out all the figures of one evaluation. It is not yet compared with anything."""
     inputs, answers, categories = scored.inputs, scored.answers, scored.categories
     etalon, settings = inputs.etalon.verbatims, inputs.settings
     names, pairs = scored.sheet.names, scored.sheet.pairs
@@ -119,11 +120,11 @@ def measure(scored: Scored, date: dt.date | None = None) -> tuple[Result, Exampl
         handoff=handoff(answers, pairs, names, categories.fallback, settings),
         corrections=corrections(scored),
     )
-    return result, Examples.of(scored)
+    return result, Examples(scored)
 
 
 def refuse_idle(settings: Settings, *, one_file: bool) -> None:
-    """An option that would do nothing means that the user expects something else to happen."""
+    """Refuse an option that would do nothing, since the user expects something else to happen."""
     idle = {
         f"{setting('categories_count')} does nothing without {setting('multi_topic', True)}: a single-topic "
         "model keeps one category.": (

@@ -42,9 +42,8 @@ class References:
     own_bests: Mapping[str, tuple[Part, int]] = field(default_factory=dict)
     most_found: Mapping[str, tuple[Part, int]] = field(default_factory=dict)
     record: Callable[[int], Reference] | None = None
-    fresh: bool = (
-        False  # each evaluation is a sample, whose new verbatims must count even where old ones pair
-    )
+    # Each evaluation is a sample, whose new verbatims must count even where old ones pair.
+    fresh: bool = False
     last_alarms: tuple[Alarm, ...] = ()
 
 
@@ -66,5 +65,5 @@ def parts(result: Result) -> dict[str, Part]:
 
 
 def part_key(result: Result, kind: Kind, name: str | None) -> str:
-    """The same for the same part in any record. Slices by another column are other parts."""
+    """A key that is the same for the same part in any record. Slices by another column are other parts."""
     return f"{kind}/{result.settings.slice if kind == 'slice' else ''}/{name or ''}".casefold()

@@ -120,6 +120,7 @@ def _places(new: AnswerSheet, old: AnswerSheet) -> Ints:
 
 
 def _moved(old: AnswerSheet, rows: Flags, place: Ints, code: Ints) -> Ints:
+    """These rows of the old sheet, as pairs in the new sheet's numbers."""
     rows = rows & (place[old.pairs.verbatim] >= 0)
     return sorted_unique(pair(place[old.pairs.verbatim[rows]], code[old.pairs.category[rows]]))
 
@@ -142,7 +143,7 @@ def _codes(new: AnswerSheet, old: AnswerSheet, place: Ints) -> tuple[Ints, int]:
 
 
 def lost_categories(new: AnswerSheet, old: AnswerSheet) -> tuple[str, ...]:
-    """Those that the old etalon had and the new one lacks. No alarm or target can watch them any more."""
+    """The categories that the old etalon had and the new one lacks."""
     before, now = (
         [name for name, total in zip(sheet.names, sheet.pairs.counts.total, strict=True) if total]
         for sheet in (old, new)

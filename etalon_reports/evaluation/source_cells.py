@@ -31,7 +31,7 @@ _MOST_COLUMNS = 30
 
 
 def keep_readable(table: Table, source: Source, settings: Settings) -> None:
-    """A download or a zip file's member is gone once its table is closed, so it is then opened anew."""
+    """Let the table be read after it is closed. A download or a zip file's member is then opened anew."""
     read, columns = table.read, table.columns
 
     def read_again() -> Iterator[Batch]:
@@ -109,7 +109,7 @@ def _read_again(inputs: "Inputs", first: Ints, columns: list[int]) -> dict[int, 
 
 
 def _batches(table: Table, rows: int) -> Iterable[Batch]:
-    """A small file is still in memory."""
+    """The table's batches. A small file is all in its sample, so it is not read again."""
     return [table.sample] if table.sample.rows.size == rows else table
 
 

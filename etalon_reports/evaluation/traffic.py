@@ -86,9 +86,12 @@ class _Counter:
         top = scored.answers.ranked.top_scores(scored.sheet.keys.size)[scored.sheet.pairs.scored]
         top = top[np.isfinite(top)]
         self.low = float(np.percentile(top, _PERCENTILE)) if scored.answers.has_scores and top.size else None
-        self.unknown = self.with_scores = self.under = 0
-        # Texts on which the model failed; those and the ones with no category of the etalon; those left with nothing.
-        self.failed = self.lost = self.silent = 0
+        self.unknown = 0  # answers that only the traffic has
+        self.with_scores = 0  # texts
+        self.under = 0  # of those, the ones whose top score is under `low`
+        self.failed = 0  # texts on which the model gave an error
+        self.lost = 0  # those, and the texts with no category of the etalon
+        self.silent = 0  # texts that the selection rule left with nothing
         self.unsure: list[Unsure] = []
         self.is_wide = False
 
@@ -137,7 +140,7 @@ class _Counter:
         )
 
     def refuse_other_form(self, said: Said, file: str) -> None:
-        """The scores must be of the kind that the etalon's predictions have."""
+        """Refuse traffic whose scores are on another scale than the etalon's predictions, or lack a category."""
         answers, categories = self.scored.answers, self.scored.categories
         if answers.has_scores and answers.predictions.probabilities and not in_unit_range(said.scores):
             raise InputError(
@@ -155,6 +158,7 @@ class _Counter:
             )
 
     def refuse_other_rule(self, file: str) -> None:
+        """Refuse traffic that seems to be another model's, or to be selected by another rule."""
         named = int(self.tally.counts.sum())
         if not named or self.unknown > named:
             raise InputError(
@@ -180,6 +184,7 @@ class _Counter:
         return lost | ~marked(verbatim_of(ranked.pairs), size)
 
     def _watch_scores(self, top: Floats, best: Ints, cells: pa.Array) -> None:
+        """Count the low top scores, and keep the texts of which the model was least sure."""
         self.with_scores += best.size
         self.under += 0 if self.low is None else int(np.count_nonzero(top[verbatim_of(best)] < self.low))
         if len(self.unsure) == TO_LABEL:
@@ -217,7 +222,7 @@ def _is_impossible(estimate: tuple[Floats, Floats], scored: Scored) -> bool:
 def _shares(
     names: list[str], etalon: Pairs, tally: Tally, estimate: tuple[Floats, Floats] | None
 ) -> tuple[Share, ...]:
-    """The largest first."""
+    """Each category's counted and corrected share, the largest first."""
     found = []
     for at in np.flatnonzero(tally.counts + etalon.counts.total).tolist():
         share = Share(names[at], int(tally.counts[at]), int(tally.counts[at]) / tally.n, None, None)

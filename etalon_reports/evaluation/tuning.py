@@ -13,6 +13,7 @@ _STEPS = [step / 20 for step in range(1, 20)]
 
 
 def tuning(answers: Answers, pairs: Pairs, fallback: int | None, settings: Settings) -> Tuning | None:
+    """The best threshold and count, with the figures of all that were tried. None where there is no advice to give."""
     # With a precision target, a setting that is best for F1 would be bad advice.
     chosen_otherwise = settings.target_precision is not None or answers.own_thresholds is not None
     if chosen_otherwise or not answers.has_scores or not answers.ranked.pairs.size:
@@ -39,7 +40,7 @@ def tuning(answers: Answers, pairs: Pairs, fallback: int | None, settings: Setti
 
 
 def _settings_to_try(answers: Answers, top: Floats, settings: Settings) -> list[tune.Setting]:
-    """The setting in use comes first, so that it wins a tie."""
+    """The thresholds and counts to try. The one in use comes first, so that it wins a tie."""
     steps = _STEPS
     if not answers.predictions.probabilities:
         steps = [float(f"{value:.3g}") for value in np.quantile(top[np.isfinite(top)], _STEPS)]

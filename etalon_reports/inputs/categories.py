@@ -54,6 +54,7 @@ class Categories:
         return len(self._first)
 
     def recode(self, pairs: Ints) -> Ints:
+        """The pairs with each category's final code in place of the one that it was read under."""
         return pair(verbatim_of(pairs), self._code[category_of(pairs)])
 
     def totals(self, pairs: Ints) -> Ints:
@@ -65,6 +66,7 @@ class Categories:
         return [(name.shown, tuple(sorted(name.spellings))) for name in names if len(name.spellings) > 1]
 
     def _mask(self, order: list[str]) -> list[str]:
+        """The names, with each stray label replaced by a pointer to its row."""
         shown, taken = list(order), Counter[int]()
         for at in np.flatnonzero(self._stray):
             if at != self.invalid:
@@ -113,7 +115,7 @@ def _strays(names: Names, labelled: Sequence[Verbatims], predictions: Prediction
 
 
 def _as_texts(keys: Keys, is_label: Flags, labelled: Sequence[Verbatims]) -> tuple[Flags, Flags]:
-    """The names that label a verbatim which says just that, and those that label one which is any label's name."""
+    """Two flags for each name: does it label a text that says just that, and does it stand in a swapped row?"""
     self_labelled, swapped = np.zeros(keys.size, bool), np.zeros(keys.size, bool)
     for file in (file for file in labelled if file.known_by == "text"):
         found = look_up(keys, file.keys)

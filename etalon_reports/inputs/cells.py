@@ -41,7 +41,7 @@ class Labels:
 def read_labels(
     cells: pa.Array, rows: Ints, table: Table, names: Names, settings: Settings, role: str
 ) -> Labels:
-    """Python sees each different name once; the rows stay in Arrow."""
+    """The categories that each cell names. Python sees each different name once; the rows stay in Arrow."""
     encoded = cells.dictionary_encode()
     index = encoded.indices.to_numpy().astype(np.int64)
     first_row = _first(index, rows, len(encoded.dictionary))
@@ -99,11 +99,12 @@ def failed_cells(cells: pa.Array) -> Flags:
 
 
 def is_one_of(cells: pa.Array, words: tuple[str, ...]) -> Flags:
-    """Whatever the letter case and the spaces around it."""
+    """For each cell: is it one of these words, whatever its letter case and the spaces around it?"""
     return flags(pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), pa.array(words)))
 
 
 def _first(index: Ints, rows: Ints, size: int) -> Ints:
+    """For each of `size` values that `index` points to: the lowest of its `rows`."""
     first = np.full(size, np.iinfo(np.int64).max)
     np.minimum.at(first, index, rows)
     return first
@@ -204,7 +205,7 @@ def holds_fractions(table: Table, column: int) -> bool:
 
 
 def holds_scores(table: Table, column: int) -> bool:
-    """Fractions, or nothing but 0 and 1."""
+    """Does the column hold fractions, or nothing but 0 and 1?"""
     values = sample_numbers(table, column)
     return (
         values is not None and values.size > 0 and (in_unit_range(values) or holds_fractions(table, column))
@@ -212,7 +213,7 @@ def holds_scores(table: Table, column: int) -> bool:
 
 
 def read_numbers(cells: pa.Array) -> Floats:
-    """NaN for an empty cell, and +inf for one that is not a number."""
+    """The cells as numbers: NaN for an empty cell, and +inf for one that is not a number."""
     try:
         numbers = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
@@ -222,7 +223,7 @@ def read_numbers(cells: pa.Array) -> Floats:
 
 
 def _as_typed(cells: pa.Array) -> Floats:
-    """Decimal commas, percent signs, stray spaces, and the words that stand for "no value"."""
+    """The numbers in cells with decimal commas, percent signs, stray spaces, or a word for "no value"."""
     cells = pc.ascii_lower(pc.utf8_trim_whitespace(cells))
     percent = flags(pc.ends_with(cells, "%"))
     cells = pc.replace_substring(

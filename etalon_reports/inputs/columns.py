@@ -26,6 +26,7 @@ class Columns:
         return places(self.table.columns, option(self.settings, role))
 
     def candidates(self, role: Role) -> list[int]:
+        """The columns that could play the role: those in the settings, or else those with the most usual name."""
         if chosen := self.chosen(role):
             return chosen
         free = self._free(role)
@@ -109,6 +110,7 @@ class Columns:
         return self.only(self.candidates(role), role)
 
     def only(self, found: Sequence[int], role: Role) -> int | None:
+        """The one column of `found`, or None. Several are refused."""
         if len(found) > 1:
             names = " and ".join(self.shown(at) for at in found[:20])
             same = len({self.table.columns[at] for at in found}) == 1
@@ -171,7 +173,7 @@ class Columns:
         return self._roles_named > 1
 
     def _is_unlike_cells(self, at: int) -> bool:
-        """A verbatim in the header would stand above other verbatims, and look like them."""
+        """Is the heading unlike the cells under it? A verbatim in the header would look like them."""
         name = self.table.columns[at]
         if count_roles([name, numbered(name)[0]], self.settings) or re.fullmatch(r"[a-z]+(_[a-z\d]+)+", name):
             return True
@@ -194,15 +196,17 @@ class Columns:
 
 
 def refuse_unused_options(tables: Sequence[Table], settings: Settings) -> None:
-    """An option that names a column or a sheet may fit only some of the files, but one that fits none is a slip."""
+    """Refuse an option that names a column or a sheet which none of the tables has."""
+    # The etalon comes first, and the predictions, if they have a file of their own, usually second.
+    etalon, predictions = tables[0], tables[1 if len(tables) > 1 else 0]
     for role in ROLES:
         for name in option(settings, role):
             if not any(places(table.columns, [name]) for table in tables):
-                likeliest = tables[:2][-1] if role in ("predicted", "score") else tables[0]
+                likeliest = predictions if role in ("predicted", "score") else etalon
                 raise Columns(likeliest, settings).unknown(name, setting(f"{role}_column"))
     for name in listed(settings.ignore_column):
         if not any(places(table.ignored, [name]) for table in tables):
-            raise Columns(tables[:2][-1], settings).unknown(name, setting("ignore_column"))
+            raise Columns(predictions, settings).unknown(name, setting("ignore_column"))
     read = {sheet.casefold() for table in tables for sheet in table.sheets}
     for name in listed(settings.sheet):
         if name.casefold() not in read:

@@ -23,6 +23,7 @@ _SAMPLE = 50_000
 def check_coverage(
     predictions: Predictions, scored: Flags, names: Names, settings: Settings, least: float
 ) -> None:
+    """Refuse predictions that answer under `least` of the scored verbatims, and name the likely cause."""
     missing = scored & ~predictions.answered
     if not missing.any():
         return
@@ -55,7 +56,7 @@ def check_coverage(
 
 
 def refuse_garbled_names(guessed: Table, names: Names) -> None:
-    """Hygiène in one file and Hygične in another is a wrong guess at a code page, not two categories."""
+    """Refuse names that differ as Hygiène and Hygične do: that is a wrong guess at a code page."""
     letters = [
         (re.sub(r"[^ -~]+", "?", name.shown), bool(name.in_etalon))
         for name in names.all
@@ -74,6 +75,7 @@ def _garbled(table: Table) -> InputError:
 
 
 def _cause(predictions: Predictions, ours: list[str], theirs: list[str], settings: Settings) -> str:
+    """Why the texts do not match, and what to do. `ours` are unanswered texts, and `theirs` unmatched ones."""
     matcher = predictions.matcher
     by_id = (
         f" Both files have IDs: give {setting('match', 'id')}."
@@ -82,7 +84,7 @@ def _cause(predictions: Predictions, ours: list[str], theirs: list[str], setting
     )
     # Matching by row cannot help files of different lengths.
     same_length = predictions.table.ordered and matcher.rows_read == matcher.etalon.rows.size
-    by_row = f", or give {setting('match', 'row')} if the order is the same" * same_length
+    by_row = f", or give {setting('match', 'row')} if the order is the same" if same_length else ""
     advice = by_id or f" Save the original texts with the predictions{by_row}."
     differences: dict[str, Callable[[str], str]] = {
         "The texts differ in letter case, as if one file was lower-cased.": str.casefold,

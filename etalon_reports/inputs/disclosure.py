@@ -57,13 +57,17 @@ class _Hide(Enum):
 
 
 def is_wordy(name: str) -> bool:
-    """Four words or more. In "Main topic > Category", each level counts alone."""
+    """Has it four words or more? In "Main topic > Category", each level counts alone."""
     return any(len(_WORD.findall(level)) >= 4 for level in name[:500].split(" > ", 1))
 
 
 def _is_telling(text: str) -> bool:
-    """Enough to know a verbatim by: four words however they are joined, a mail address or a phone number."""
+    """Could one know a verbatim by it? Four words will do, as will a mail address or a phone number."""
     return is_wordy(_JOINT.sub(" ", text[:500])) or bool(_CONTACT.search(text[:500]))
+
+
+def _is_one_word(text: str) -> bool:
+    return len(_WORD.findall(_JOINT.sub(" ", text))) <= 1 and not _is_telling(text)
 
 
 def may_be_a_name(answer: str) -> bool:
@@ -99,7 +103,7 @@ def stray_names(
 
 
 def _is_unknown(value: Value) -> bool:
-    """Only the model's answers have it."""
+    """Do only the model's answers have it?"""
     return value.answers > 0 and not value.carriers
 
 
@@ -118,7 +122,7 @@ def _answer_rule(answer: Value, sample: Sequence[str]) -> _Hide:
     is_established = answer.answers >= ESTABLISHED
     if answer.text == INVALID or not may_be_a_name(answer.text):
         return _Hide.ALWAYS
-    if is_established and not _is_telling(answer.text):
+    if is_established and _is_one_word(answer.text):
         return _Hide.IF_COPY
     if answer.misplaced or (not is_established and (is_wordy(answer.text) or _is_echo(answer, sample))):
         return _Hide.ALWAYS
@@ -126,7 +130,7 @@ def _answer_rule(answer: Value, sample: Sequence[str]) -> _Hide:
 
 
 def _is_echo(answer: Value, sample: Sequence[str]) -> bool:
-    """Half of the verbatims that got it, or more, hold it or one of its rare words."""
+    """Do half of the verbatims that got this answer hold it, or one of its rare words?"""
     if not answer.sources:  # with no texts to check, a lone answer passes only as a short code
         is_code = answer.text.isidentifier() or answer.text.isdecimal()
         return _is_telling(answer.text) or (answer.answers == 1 and not is_code)
@@ -142,7 +146,7 @@ def _is_rare(word: str, sample: Sequence[str]) -> bool:
 
 
 def _hidden(values: Sequence[Value], rules: Sequence[_Hide], texts: Sequence[pa.ChunkedArray]) -> list[bool]:
-    """Applies the rules. Most names need no look at the texts, which may be millions."""
+    """For each value: does its rule hide it? Most names need no look at the texts, which may be millions."""
     wholes: set[str] = set()
     parts: set[str] = set()
     for value, rule in zip(values, rules, strict=True):
@@ -165,7 +169,7 @@ def _hidden(values: Sequence[Value], rules: Sequence[_Hide], texts: Sequence[pa.
 
 
 def _may_be_a_piece(value: Value) -> bool:
-    """Pasted text keeps its spaces, so the label lost-or-stolen-card is none. Only a model joins the words."""
+    """Could it be a piece of a verbatim? Pasted text keeps its spaces, so the label lost-or-stolen-card is none."""
     is_tag = value.carriers > 0 and re.fullmatch(r"[^\W\d]+([-_][^\W\d]+)+", value.text)
     return _is_telling(value.text) and not is_tag
 
@@ -208,13 +212,17 @@ def _windows(names: Iterable[str]) -> pa.Array:
 
 
 def _copies(names: dict[str, str], texts: dict[str, str]) -> Iterator[str]:
-    """`names` gives the letters of each name, and `texts` each text by its letters."""
+    """The names that are a text, or hold a telling one.
+
+    `names` gives the letters of each name, and `texts` each text by its letters.
+    """
     joined = "\n".join(names.values())
     held = [own for own, text in texts.items() if own in joined and _is_telling(text)]
     return (name for name, own in names.items() if own in texts or any(text in own for text in held))
 
 
 def _pieces(names: dict[str, str], texts: pa.Array) -> Iterator[str]:
+    """The names whose letters are inside one of the texts."""
     listed = list(names)
     for start in range(0, len(listed), _NAMES_AT_ONCE):
         some = listed[start : start + _NAMES_AT_ONCE]
@@ -224,7 +232,7 @@ def _pieces(names: dict[str, str], texts: pa.Array) -> Iterator[str]:
 
 
 def _says_something(piece: str) -> bool:
-    """Two Latin letters, such as NA, give nothing away."""
+    """Is it long enough to give something away? Two Latin letters, such as NA, are not."""
     return len(piece.encode()) > 2
 
 

@@ -36,6 +36,7 @@ def looks_multi_topic(with_several: int, verbatims: int) -> bool:
 
 
 def check_etalon(verbatims: Verbatims, settings: Settings) -> Etalon:
+    """The etalon, with the verbatims that cannot be scored marked. Raises where the labels are ambiguous."""
     if not verbatims.pairs.size:
         raise InputError(
             f"{verbatims.table.name} has no row with both a text and a category. Check its columns."
@@ -84,6 +85,7 @@ def _single_topic(verbatims: Verbatims) -> Etalon:
 
 
 def _other_reading(verbatims: Verbatims) -> str:
+    """Advice for the case that a row's several categories are really one."""
     labels = verbatims.label_columns
     if labels.ticked:
         return f" If a column of 0s and 1s is no category, name it with {setting('ignore_column')}."

@@ -27,6 +27,7 @@ class KnownScores:
 
 
 def scores_to_beat(scores: Floats, settings: Settings) -> Floats:
+    """For each row: the least score that would be among its answers."""
     count = settings.categories_count if settings.multi_topic else 1
     threshold = DEFAULT_THRESHOLD if settings.threshold is None and count is None else settings.threshold
     least = np.full(len(scores), -np.inf if threshold is None else threshold)
@@ -52,7 +53,7 @@ def judge(columns: dict[int, Floats], known: KnownScores) -> dict[int, bool | No
 
 
 def _is_something_else(scores: Floats, known: KnownScores) -> bool:
-    """A flag, a count, a timing, or a setting that was saved on every row."""
+    """Is the column a flag, a count, a timing, or a setting that was saved on every row?"""
     values = scores[np.isfinite(scores)]
     if not values.size or (known.graded and not (values % 1).any()):
         return True
@@ -63,7 +64,7 @@ def _is_something_else(scores: Floats, known: KnownScores) -> bool:
 
 
 def _is_like_a_wrong_category(scores: Floats, known: KnownScores) -> bool:
-    """A category that the etalon lacks is wrong for every verbatim, so it scores as low as the other wrong ones."""
+    """Does it score as low as wrong categories do? One that the etalon lacks is wrong for every verbatim."""
     values = scores[np.isfinite(scores)]
     if not known.probabilities or values.size < _ENOUGH_ROWS:
         return False

@@ -74,7 +74,7 @@ def is_truth(name: str) -> bool:
 
 
 def is_index(name: str) -> bool:
-    """A row's number, or an ID of any kind."""
+    """Is this the heading of a row's number, or of an ID of any kind?"""
     return bool(_INDEX.fullmatch(name))
 
 
@@ -85,7 +85,7 @@ def numbered(name: str) -> tuple[str, str]:
 
 
 def without_affix(name: str) -> str:
-    """Price, of prob_Price or Price_score."""
+    """The heading without a word for a score: Price, of prob_Price or Price_score."""
     match = _AFFIXED.fullmatch(name)
     return match[1] or match[2] if match else name
 

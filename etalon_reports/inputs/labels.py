@@ -87,7 +87,7 @@ class LabelColumns:
 def find_labels(
     columns: Columns, predicted: Collection[int], not_labels: Collection[int | None]
 ) -> LabelColumns:
-    """`predicted` are the columns that the settings name for the model's answers."""
+    """The columns that hold the labels. `predicted` are those that the settings name for the answers."""
     table = columns.table
     slices = places(table.columns, listed(columns.settings.slice))
     if table.questions is not None and not columns.chosen("category"):
@@ -115,7 +115,7 @@ def find_labels(
 
 
 def _only_question(columns: Columns, questions: Collection[str]) -> int:
-    """A labelling tool's other fields were imported with the texts, and may be a model's guesses."""
+    """The column that labellers filled. The tool's other fields were imported, and may be a model's guesses."""
     table = columns.table
     found = [at for at, name in enumerate(table.columns) if name in questions]
     if not found:
@@ -128,7 +128,7 @@ def _only_question(columns: Columns, questions: Collection[str]) -> int:
 
 
 def _is_bookkeeping(columns: Columns, at: int) -> bool:
-    """Named like an ID or a score, and not filled like "Lost ID" or "Confidence", with ticks in some rows."""
+    """Is this column of 0s and 1s an ID or a score? A category called "Lost ID" has ticks in only some rows."""
     name = columns.table.columns[at]
     if not (is_index(name) or role_of(name, columns.settings) or without_affix(name) != name):
         return False
@@ -137,7 +137,10 @@ def _is_bookkeeping(columns: Columns, at: int) -> bool:
 
 
 def _scores_among(columns: Columns, found: dict[int, str]) -> list[int]:
-    """Beside Food, pred_Food is the model's. But a lone "Credit score" beside Credit may be a category."""
+    """The `found` columns that hold the model's answers, as pred_Food does beside Food.
+
+    A lone "Credit score" beside Credit may be a category, so that is refused.
+    """
     names = set(map(plain, columns.table.columns))
     twins = [
         at
@@ -166,7 +169,7 @@ def _without_prefix(name: str) -> str:
 
 
 def _holds_ticks(columns: Columns, at: int) -> bool:
-    """Mostly, so that a slip in such a column is reported and does not drop its category."""
+    """Is the column mostly 0s and 1s? Mostly, so that a slip is reported and does not drop its category."""
     ticks = _ticks(columns.table.sample.text(at))
     ticks = ticks[~np.isnan(ticks)]
     return not ticks.size or bool(np.isin(ticks, (0, 1)).mean() > 0.7)

@@ -32,10 +32,10 @@ class Matcher:
         if self.method == "id":
             self._id = columns.require("id")
             self._ids, self._verbatim = self._index_ids()
-        elif self.method != "text":
-            self._rows = etalon.rows if self.method is None else self._rows_in_order()
-        if self.method == "row" and self.has_ids:
-            self._refuse_reordered_ids(columns.candidates("id")[0])
+        elif self.method == "row":
+            self._match_rows(columns.candidates("id")[0] if self.has_ids else None)
+        elif self.method is None:
+            self._rows = etalon.rows
 
     def locate(self, batch: Batch) -> Ints:
         """Each row's verbatim, or -1."""
@@ -63,15 +63,25 @@ class Matcher:
             f"Leave out {setting('match', self.method)}.",
         )
 
-    def _refuse_reordered_ids(self, column: int) -> None:
-        """IDs that are the etalon's own show the order. Other IDs, such as a service's numbers, show nothing."""
-        theirs = np.concatenate([texts.id_keys(batch.text(column)) for batch in self.table])
+    def _match_rows(self, id_column: int | None) -> None:
+        """Find the row that answers each row of the etalon, and check the order by the IDs, in one pass."""
+        rows, ids = [], []
+        for batch in self.table:
+            rows.append(batch.rows)
+            if id_column is not None:
+                ids.append(texts.id_keys(batch.text(id_column)))
+        self._rows = self._rows_in_order(np.concatenate(rows))
+        if ids:
+            self._refuse_reordered_ids(np.concatenate(ids))
+
+    def _refuse_reordered_ids(self, theirs: Keys) -> None:
+        """Refuse the etalon's own IDs in another order. Other IDs, such as a service's numbers, show nothing."""
         ours = self._etalon_ids()
         if np.array_equal(np.sort(ours), np.sort(theirs)) and (ours != theirs).any():
             raise self._out_of_step(self._rows[np.argmax(ours != theirs)], "ID")
 
     def refuse_other_truth(self, column: int, names: Names) -> None:
-        """True labels that were saved beside the predictions show the order too."""
+        """Refuse to match by row if the true labels saved beside the predictions are in another order."""
         batch = self.table.sample
         cells = batch.text(column).dictionary_encode()
         code = np.array(list(map(names.etalon_code, cells.dictionary.to_pylist())))[cells.indices.to_numpy()]
@@ -114,6 +124,7 @@ class Matcher:
         return found
 
     def _choose(self, columns: Columns) -> Method:
+        """The way to match: the one in the settings, or else by text, or else by ID."""
         unordered = [table.name for table in (self.table, self.etalon.table) if not table.ordered]
         possible = {"text": self._text is not None, "id": self.has_ids, "row": not unordered}
         method: Method = columns.settings.match or ("text" if possible["text"] else "id")
@@ -154,10 +165,9 @@ class Matcher:
             )
         return texts.Index(keys[run_starts(keys)]), verbatim[run_starts(keys)]
 
-    def _rows_in_order(self) -> Ints:
-        """The row that answers each row of the etalon."""
+    def _rows_in_order(self, rows: Ints) -> Ints:
+        """The row that answers each row of the etalon, given the `rows` that are not empty."""
         wanted, header = self.etalon.rows.size, self.table.header_row
-        rows = np.concatenate([batch.rows for batch in self.table])
         if rows.size == wanted:
             return rows
         # With nothing else in its row, "the model chose nothing" is an empty line.
@@ -173,6 +183,6 @@ class Matcher:
         )
 
     def answered_by_position(self) -> Ints:
-        """Matched by position, every verbatim has a row, even if that is empty and so never read."""
+        """The verbatims that count as answered even if their row is empty: all, when matching by row."""
         verbatim = self.etalon.verbatim if self.method in ("row", None) else self.etalon.verbatim[:0]
         return verbatim[verbatim >= 0]

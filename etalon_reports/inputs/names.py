@@ -25,16 +25,17 @@ _PUNCTUATION = re.compile(r"(?P<kept>(?<!\w)[-.](?=\d)|(?<=\d)[-.,:/](?=\d)|-$|[
 
 
 def tidy(name: str) -> str:
-    """pandas writes 1 as 1.0 in a column that has a gap; fastText puts __label__ in front."""
+    """The name as it is shown. pandas writes 1 as 1.0 in a column with a gap, and fastText adds __label__."""
     return re.sub(r"^(-?\d+)[.,]0$", r"\1", clean(name).removeprefix("__label__"))
 
 
 def fold(name: str) -> str:
+    """What two spellings of one name have in common: no letter case and no spaces."""
     return "".join(unicodedata.normalize("NFKC", tidy(name).casefold()).casefold().split())
 
 
 def _unstyled(answer: str) -> str:
-    """Without what a language model puts around a name: a lead-in, quotation marks, emphasis, a full stop."""
+    """The answer without what a language model adds: a lead-in, quotation marks, emphasis, a full stop."""
     lead_in, colon, rest = answer.partition(":")
     if colon and len(lead_in) < 40 and (_bare(lead_in) == "answer" or _heads_labels(lead_in)):
         answer = rest
@@ -142,13 +143,14 @@ class Names:
 
     def split_answers(self, answers: Sequence[str], *, multi_topic: bool) -> list[list[str]]:
         """The names in each answer. Known categories that are joined by a usual mark are those categories."""
-        joined = [answer for answer in answers if re.search(f"[{_JOINTS[-1]}]", answer)]
+        joined = [a for a in answers if re.search(f"[{_JOINTS[-1]}]", a) and not self.meant_by(a)]
         parts: dict[str, list[str]] = {}
-        for answer in (joined := [answer for answer in joined if not self.meant_by(answer)]):
+        for answer in joined:
             for marks in _JOINTS:
                 if (names := _split(answer, marks)) and all(map(self.meant_by, names)):
                     parts[answer] = names
-                    self._joints.update(marks if len(names) > 1 and len(marks) == 1 else "")
+                    if len(names) > 1 and len(marks) == 1:
+                        self._joints.add(marks)
                     break
         # A model that joins topics in this way does so too when it invents one.
         for answer in joined if multi_topic and self._joints else ():
@@ -181,14 +183,14 @@ class Names:
         return {key: name for name in self._sure.values() if (key := _bare(name)) and uses[key] == 1}
 
     def _gets_a_code(self, answer: str) -> bool:
-        """Free answers get no code of their own, so that there may be any number of them."""
+        """Does an unknown answer get a code of its own? Free answers do not, so there may be any number of them."""
         if fold(answer) in self._codes or answer == disclosure.INVALID:
             return True
         has_room = len(self.all) < len(self._sure) + limits.CATEGORIES
         return has_room and (disclosure.may_be_a_name(answer) or bool(self._joining_mark(fold(answer))))
 
     def add_fallback(self, name: str | None) -> int | None:
-        """It may be a category of its own, but one that is nearly another is a slip."""
+        """The code of the fallback. It may be a new category, but one that is nearly another is refused."""
         if not name or not (key := fold(self._spelling(name, predicted=False))):
             return None
         if key not in self._codes and (close := difflib.get_close_matches(key, self._codes, 1, _NEARLY)):
@@ -221,7 +223,7 @@ class Names:
         return {old: new for old, new in self._given.items() if fold(old) in used}
 
     def refuse_misspelt_renames(self) -> None:
-        """A line may be meant for another model's files, but one that nearly fits a name here is a slip."""
+        """Refuse a line of [rename] that nearly fits a name here. One that fits none may be for another model."""
         by_digits = defaultdict(list)  # LABEL_2 is no misspelling of LABEL_3
         for key in self._codes.keys() - self._targets - self._rename.keys():
             by_digits[_digits(key)].append(key)
@@ -234,6 +236,7 @@ class Names:
                 )
 
     def refuse_joined(self) -> None:
+        """Refuse a category that is other categories joined by a mark which is not the separator."""
         for key, code in self._codes.items():
             if mark := self._joining_mark(key):
                 name = self.all[code]
@@ -250,7 +253,7 @@ class Names:
         return None
 
     def _end_of_chain(self, key: str) -> str | None:
-        """A name may be renamed again. None if that goes round in a circle."""
+        """The last name in a chain of renamings, or None if it goes round in a circle."""
         for _ in self._rename:
             name = self._rename[key]
             if fold(name) == key or fold(name) not in self._rename:

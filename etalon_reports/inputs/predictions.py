@@ -48,6 +48,7 @@ class Predictions:
 def read_predictions(
     table: Table, etalon: Verbatims, names: Names, settings: Settings, reach: wide.Reach
 ) -> Predictions:
+    """Read the answers to the etalon's verbatims. Rows for other texts are only counted."""
     shape = find_shape(table, etalon, names, settings)
     columns, label = shape.columns, next(iter(shape.labels), None)
     reader = wide.WideReader(shape, etalon, names, reach) if label is None else None
@@ -120,7 +121,7 @@ def read_predictions(
 
 
 def _texts(etalon: Verbatims, own: list[tuple[Ints, pa.Array]]) -> Texts | None:
-    """`own` are the predictions' texts, batch by batch, with the verbatim of each."""
+    """The verbatims' texts. `own` are the predictions' texts, batch by batch, with the verbatim of each."""
     if etalon.texts is not None:
         return Texts(etalon.texts, etalon.first)
     if not own:
@@ -142,6 +143,7 @@ def _needs_scores(pairs: Ints, scores: Floats, settings: Settings) -> bool:
 
 
 def score_fault(rows: Ints, scores: Floats, score: int | None, columns: Columns) -> InputError | None:
+    """The error for the first score that is no number or is missing, if there is one."""
     if score is not None and (words := np.isposinf(scores)).any():
         problem = f"the score under {columns.shown(score)} is not a number, or not one for each category. Correct it."
         return columns.table.error(rows[words][0], problem)

@@ -39,12 +39,12 @@ class Shape:
     known: dict[int, str] = field(default_factory=dict)  # the score columns of the etalon's categories
     extra: dict[int, str] = field(default_factory=dict)  # those of categories that the etalon lacks
     unsure: dict[int, str] = field(default_factory=dict)  # numeric columns that may be either, or neither
-    rival: str | None = (
-        None  # when the answers may be a copy of the etalon's: a column that could be the real ones
-    )
+    # When the answers may be a copy of the etalon's: a column that could be the real ones.
+    rival: str | None = None
 
 
 def find_shape(table: Table, etalon: Verbatims, names: Names, settings: Settings) -> Shape:
+    """Find the answers: a column named for predictions, else score columns, else the category column."""
     if table.headerless:
         _refuse_rows_as_labels(table, names, settings)
     one_file, truth = table is etalon.table, etalon.label_columns
@@ -87,7 +87,8 @@ def no_predictions(columns: Columns, one_file: bool) -> InputError:
         )
     if not one_file:
         return columns.missing("predicted")
-    name_one = f", or name their column with {setting('predicted_column')}" * (len(columns.table.columns) > 2)
+    has_spare = len(columns.table.columns) > 2
+    name_one = f", or name their column with {setting('predicted_column')}" if has_spare else ""
     return InputError(
         f"{columns.table.name} holds the answers but no predictions. {columns.listing()} Give the "
         f"predictions as a second file{name_one}."
@@ -95,7 +96,7 @@ def no_predictions(columns: Columns, one_file: bool) -> InputError:
 
 
 def _refuse_rows_as_labels(table: Table, names: Names, settings: Settings) -> None:
-    """Lines that mostly name no category may be the rows of a table that lost its header, or texts under theirs."""
+    """Refuse lines that mostly name no category. They are a table that lost its header, or only texts."""
     lines = table.sample.text(0)[:1000].to_pylist()
     has_text_heading = is_usual(lines[0], "text")
     rows = [line for line in lines if has_text_heading or re.match(r"[^\[({]*[,;\t]", line)]
@@ -115,6 +116,7 @@ def _own_labels(columns: Columns) -> list[int]:
 
 
 def _with_scores(columns: Columns, labels: list[int]) -> dict[int, int | None]:
+    """Each of these columns of answers, with the column of its scores."""
     if not columns.settings.multi_topic and len(labels) > 1:
         # label_2 is the runner-up of label. But pred_1 and pred_2 may be two models.
         if numbered(columns.table.columns[labels[0]])[1] or columns.chosen("predicted"):
@@ -124,7 +126,7 @@ def _with_scores(columns: Columns, labels: list[int]) -> dict[int, int | None]:
 
 
 def _yes_or_no(columns: Columns, at: int, names: Names) -> Shape | None:
-    """A column of fractions, against an etalon of yes and no, is the score of yes."""
+    """The shape in which this column is the score of yes, if it has fractions and the etalon is yes or no."""
     categories = yes_and_no(names)
     if categories and holds_fractions(columns.table, at):
         return Shape(columns, known={at: categories[0]})
@@ -132,7 +134,10 @@ def _yes_or_no(columns: Columns, at: int, names: Names) -> Shape | None:
 
 
 def _probability_beside(columns: Columns, label: int, names: Names) -> str | None:
-    """Of two categories, the one that the model chose scores 0.5 or more. A lower score is that of yes."""
+    """The name of the score column, if it must be the score of yes.
+
+    Of two categories, the one that the model chose scores 0.5 or more. So a lower score is not the label's own.
+    """
     score = columns.score_of(label)
     if score is None or not _yes_or_no(columns, score, names) or columns.settings.multi_topic:
         return None
@@ -166,7 +171,10 @@ def _readings(column: str) -> list[str]:
 
 
 def _needs_their_scores(columns: Columns, predicted: int, known: dict[int, str]) -> bool:
-    """A threshold needs scores. Columns of 0 and 1 are not those: they may well be the true labels."""
+    """Must the score columns be read in place of the predicted column, because a threshold needs them?
+
+    Columns of 0 and 1 are no such scores: they may well be the true labels.
+    """
     settings = columns.settings
     selects = settings.threshold is not None or (
         settings.multi_topic and settings.categories_count is not None
@@ -225,7 +233,7 @@ def _other_scores(
 
 
 def _is_like_scores(table: Table, at: int, known: dict[int, str]) -> bool:
-    """Fractions that vary, on the scale of the known scores."""
+    """Does the column hold fractions that vary, on the scale of the known scores?"""
     values = sample_numbers(table, at)
     if values is None or not holds_fractions(table, at) or values.min() == values.max():
         return False
@@ -233,7 +241,7 @@ def _is_like_scores(table: Table, at: int, known: dict[int, str]) -> bool:
 
 
 def _rival(columns: Columns, labels: list[int], numeric: list[int], names: Names) -> str | None:
-    """An unused column that holds category names, or scores under other names."""
+    """The name of an unused column that may hold the real answers: category names, or scores under other names."""
     table = columns.table
     used = {*labels, *(at for role in ("text", "id", "score") for at in columns.candidates(role))}
     for at, name in enumerate(table.columns[:200]):

@@ -63,7 +63,7 @@ class Source:
             raise InputError(f"{self.name} could not be fetched: {self._reason(error)}.") from None
 
     def _fetch_by_http(self, copy: Path) -> None:
-        """One GET, which every server can answer. Asking for the size first would hide the cause of a refusal."""
+        """Download with one GET. Asking for the size first would hide the cause of a refusal."""
         from aiohttp import ClientTimeout
         from fsspec.callbacks import Callback
 

@@ -71,7 +71,10 @@ def split(source: Source, folder: Path, settings: Settings, share: float, seed: 
 
 
 def _choose(verbatims: Verbatims, usable: Flags, names: list[str], share: float, seed: int) -> Flags:
-    """The rarest category picks first; each later one makes up its share from the verbatims still free."""
+    """For each verbatim: does it go to the etalon?
+
+    The rarest category picks first. Each later one makes up its share from the verbatims that are still free.
+    """
     salt = np.uint64(xxh3_64_intdigest(str(seed).encode()))
     lot = (verbatims.keys ^ salt) * np.uint64(0x9E3779B97F4A7C15)  # by text, so the order of rows is nothing
     verbatim, category = verbatim_of(verbatims.pairs), category_of(verbatims.pairs)

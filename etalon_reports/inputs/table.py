@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Literal
 
 import numpy as np
@@ -62,6 +62,8 @@ class Table:
     ignored: tuple[str, ...] = ()
     # In a table made of parts, each part's name under the number of the last row before it.
     starts: dict[int, str] = field(default_factory=dict)
+    # The reading that gave the sample, until the first pass over the table goes on with it.
+    _after_sample: Iterator[Batch] | None = field(default=None, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         # Half an emoji, left by a tool that cut a name short, cannot be written in UTF-8.
@@ -73,8 +75,9 @@ class Table:
             )
 
     def __iter__(self) -> Iterator[Batch]:
-        """The next batches are parsed on another core while the caller works on this one."""
-        batches = self._filled()
+        """The batches of `data`. The next ones are parsed on another core while the caller works on this one."""
+        rest, self._after_sample = self._after_sample, None
+        batches = self._data_or_error() if rest is None else chain([self.sample], rest)
         with ThreadPoolExecutor(1) as reader:
             coming = deque(reader.submit(next, batches, None) for _ in range(2))
             while batch := coming.popleft().result():
@@ -83,7 +86,11 @@ class Table:
 
     @cached_property
     def sample(self) -> Batch:
-        return next(self._filled())
+        """The first batch, from which the columns' roles are told."""
+        batches = self._data_or_error()
+        first = next(batches)
+        self._after_sample = batches
+        return first
 
     def data(self) -> Iterator[Batch]:
         """The batches, without empty rows and repeats of the header."""
@@ -91,7 +98,7 @@ class Table:
             if (batch := batch.keep(~self._filler(batch))).rows.size:
                 yield batch
 
-    def _filled(self) -> Iterator[Batch]:
+    def _data_or_error(self) -> Iterator[Batch]:
         batches = self.data()
         if (first := next(batches, None)) is None:
             raise InputError(f"{self.name} has a header but no rows. Check that it was saved whole.")
@@ -120,6 +127,7 @@ class Table:
         return InputError(f"{self.place(row)}: {problem}")
 
     def _filler(self, batch: Batch) -> Flags:
+        """For each row: is it empty, or the header again?"""
         suspects = np.arange(batch.rows.size)
         longest = max(len(name.encode()) for name in self.columns) + 8
         for cells in (batch.cells[0], batch.cells[-1]):  # lengths alone clear most rows, and are free

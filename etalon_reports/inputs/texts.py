@@ -32,7 +32,7 @@ def clean(text: str) -> str:
 
 
 def keys(texts: pa.Array) -> Keys:
-    """64 bits: two of a million different texts share a key once in 37 million runs."""
+    """A 64-bit hash of each cleaned text. Two of a million texts share one once in 37 million runs."""
     encoded = _as_bytes(texts)
     if (suspects := _suspects(texts)).size:
         # Most have only a stray space or a line break, which Arrow removes at a tenth of Python's cost.
@@ -45,7 +45,7 @@ def keys(texts: pa.Array) -> Keys:
 
 
 def loose_keys(texts: pa.Array) -> Keys:
-    """The same for texts that differ only in letter case, punctuation or spacing."""
+    """Keys that are equal for texts that differ only in letter case, punctuation or spacing."""
     letters = pc.replace_substring_regex(pc.utf8_lower(texts), r"[^\pL\pN\pM\pS\x00-\x7f]+", "")
     unsettled = pc.match_substring_regex(letters, f"[^\\x00-\\x7f{SETTLED}]")
     letters = pc.replace_with_mask(letters, unsettled, pc.utf8_normalize(letters.filter(unsettled), "NFC"))
@@ -69,7 +69,7 @@ def letters(texts: pa.Array) -> pa.Array:
 
 
 def id_keys(ids: pa.Array) -> Keys:
-    """pandas writes 7 as 7.0 in a column that has a gap."""
+    """The keys of IDs. 7.0 counts as 7, because pandas writes it so in a column that has a gap."""
     if pc.any(pc.match_substring(ids, ".0")).as_py():
         ids = pc.replace_substring_regex(ids, r"^\s*(\d+)\.0+\s*$", r"\1")
     return keys(ids)

@@ -67,7 +67,7 @@ def read_traffic(
 
 @dataclass(frozen=True)
 class _Rows:
-    """Like `Said`, with a number for each row."""
+    """A stretch of the file in which each row counts as a text, until `by_text` joins the rows of each."""
 
     said: Said
     keys: Keys  # of the ID, or else of the text
@@ -148,7 +148,7 @@ def _key(sample: Batch, candidates: list[int]) -> int | None:
 
 
 def _refuse_long(shape: Shape) -> None:
-    """Blocks of rows with every category once are the scores of one text each."""
+    """Refuse blocks of rows with every category once: they are the scores of one text each."""
     (label, score), sample = next(iter(shape.labels.items())), shape.columns.table.sample
     labels = texts.keys(sample.text(label))
     width = np.unique(labels).size
@@ -182,7 +182,11 @@ def _texts(batch: Batch, column: int | None) -> pa.Array:
 
 
 class _Scattered:
-    """A repeat of a text gets the same answer. If the first texts come back with others, the file is out of order."""
+    """Finds out whether the rows of one text stand apart.
+
+    A repeat of a text gets the same answer. So if the first texts come back with others, the file is out of
+    order.
+    """
 
     def __init__(self) -> None:
         self._keys = self._labels = np.empty(0, np.uint64)

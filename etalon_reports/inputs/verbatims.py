@@ -105,7 +105,7 @@ def read_verbatims(
     role: Literal["etalon", "training"] = "etalon",
     by_row: bool = False,
 ) -> Verbatims:
-    """With `by_row`, a file that has no text has a verbatim in each row."""
+    """Read a labelled table. With `by_row`, a table that has no texts has a verbatim in each row."""
     columns = Columns(table, settings.model_copy(update={"predicted_column": None, "score_column": None}))
     verdicts, labeller = labelling.find_verdicts(table), labelling.find_labeller(table)
     predicted = Columns(table, settings).chosen("predicted")
@@ -188,7 +188,10 @@ def text_keys(table: Table, batch: Batch, column: int) -> Keys:
 
 
 def _unique(row_keys: Keys) -> tuple[Keys, Ints, Ints]:
-    """np.unique, without its slow stable sort and without the rows that have no text."""
+    """The sorted keys, each one's first row, and each row's verbatim.
+
+    This is np.unique without its slow stable sort, and without the rows that have no text.
+    """
     order = np.argsort(row_keys)
     order = order[(row_keys != texts.NO_TEXT)[order]]
     in_order = row_keys[order]
@@ -212,7 +215,7 @@ def _slice_column(columns: Columns, text: int | None) -> int | None:
 
 
 def refuse_swapped(table: Table, text: int, label: int) -> None:
-    """Sentences that never repeat under CATEGORY, and a few short names under TEXT."""
+    """Refuse a table with sentences that never repeat under CATEGORY, and a few short names under TEXT."""
     text_cells, label_cells = (table.sample.text(at)[:1000] for at in (text, label))
     text_length, label_length = (pc.mean(pc.utf8_length(c)).as_py() for c in (text_cells, label_cells))
     label_words = 1 + pc.mean(pc.count_substring(label_cells, " ")).as_py()

@@ -145,6 +145,7 @@ class WideReader:
         return scores
 
     def _within_reach(self, scores: Floats, verbatim: Ints) -> Flags:
+        """For each score: could some threshold and count select it, or is it the label's own?"""
         wanted = scores >= self.reach.floor
         rows, left = np.arange(len(scores)), np.fmax(scores, -np.inf)
         for _ in range(min(self.reach.best, scores.shape[1])):

@@ -14,7 +14,7 @@ _FENCE = re.compile(r"^```([a-z]*[ \t]*\r?\n|json)?|```$", re.IGNORECASE)
 
 
 def names_in(answer: str) -> list[str] | None:
-    """None if it does not say which they are."""
+    """The categories that the answer names, or None if it does not say which they are."""
     body = _FENCE.sub("", answer.strip()).strip()
     try:
         return _names(_parsed(body) if body.startswith(("[", "{")) else body)

@@ -25,7 +25,7 @@ def joined(cells: pa.Array, separator: str, are_listed_labels: bool) -> pa.Array
 
 
 def _listed_if_marked(cells: pa.Array) -> pa.Array:
-    """In a CSV file of doccano's, # joins labels. A name that holds one stays whole inside a list."""
+    """The cells, with each that holds # written as a list. In doccano's CSV files, # would split the name."""
     has_mark = pc.match_substring(cells, "#")
     lists = [json.dumps(cell.split(ITEM), ensure_ascii=False) for cell in cells.filter(has_mark).to_pylist()]
     return pc.replace_with_mask(cells, has_mark, pa.array(lists, pa.string()))

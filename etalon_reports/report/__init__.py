@@ -38,7 +38,7 @@ start_pdf: ContextVar[Callable[[Result], Callable[[], bytes]]] = ContextVar("sta
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Rendering makes many objects that stay alive, so looking for garbage among them wastes time."""
+    """Pause the garbage collector. Rendering makes many objects that stay alive, so it would find little."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

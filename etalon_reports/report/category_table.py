@@ -62,7 +62,9 @@ def category_table(result: Result, *, printed: bool) -> CategoryTable:
     figures = [_figures(category, with_beta=with_beta) for category, _ in ordered]
     titles = [gettext("Total"), gettext("Percent"), "TP", "TN", "FP", "FN", gettext("Precision")]
     titles += [gettext("Recall"), "F1", gettext("Interval")]
-    titles += [f"F{threshold(result.settings.beta)}"] * with_beta + [gettext("Count")]
+    if with_beta:
+        titles.append(f"F{threshold(result.settings.beta)}")
+    titles.append(gettext("Count"))
     columns = [_column(title, {row[at] for row in figures}) for at, title in enumerate(titles)]
 
     standings = template_exports("report/words.html").STANDINGS
@@ -93,7 +95,7 @@ def _figures(c: Category, *, with_beta: bool) -> list[str]:
     return [
         *(thousands(c.total), percent(c.percent), *map(thousands, (c.tp, c.tn, c.fp, c.fn))),
         *(percent(c.precision), percent(c.recall), percent(c.f1), interval(c.f1_interval)),
-        *[percent(c.f_beta)] * with_beta,
+        *([percent(c.f_beta)] if with_beta else []),
         signed_percent(c.count_bias),
     ]
 
@@ -115,7 +117,7 @@ def _is_regular(figure: str) -> bool:
 
 
 def _cells(category: Category, figures: list[str], columns: list[Column] | None) -> list[Cell]:
-    """Given `columns`, neighbours of the same style are joined."""
+    """The row's cells. Given `columns`, neighbours of the same style are joined into one."""
     styles = {_F1: "strong", len(figures) - 1: "strong over" if category.miscounted else ""}
     cells: list[Cell] = []
     can_join = False

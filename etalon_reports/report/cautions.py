@@ -36,7 +36,7 @@ def trust(result: Result, label: Labels) -> Trust:
 
 
 def biases(categories: list[Category], label: Labels) -> Markup:
-    """Those that are miscounted, the furthest off first. The lesser ones are only named."""
+    """A sentence for each miscounted category, the furthest off first. The lesser ones are only named."""
     off = sorted((c for c in categories if c.miscounted), key=lambda c: -abs(c.count_bias or 0))
     rest = listed([label[c.name] for c in off[_MOST_BIASES:]], _MOST_NAMED)
     return paragraph([*(_count_bias(c, label) for c in off[:_MOST_BIASES]), rest])
@@ -128,7 +128,7 @@ def _about_etalon(result: Result, label: Labels) -> Iterator[Markup]:
             ngettext("Labellers disagree on %(n)s verbatim.", "Labellers disagree on %(n)s verbatims.", n),
             ngettext("See row %(rows)s.", "See rows %(rows)s.", n),
             n=n,
-            rows=", ".join([*map(str, data.disputed_rows[:_MOST_ROWS]), *["…"] * (n > _MOST_ROWS)]),
+            rows=", ".join(map(str, data.disputed_rows[:_MOST_ROWS])) + (", …" if n > _MOST_ROWS else ""),
         )
     if n := data.conflicting:
         lead = ngettext(

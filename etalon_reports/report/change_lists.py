@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def add_changes(sheets: Sheets, examples: "Examples", limit: int) -> None:
-    """A sheet that would be empty is left out."""
+    """Add a sheet for each kind of change that has any verbatim."""
     titles: dict[Change, str] = {
         # NOTE: Verbatims that the baseline had right and that are now wrong.
         "broken": pgettext("sheet", "Broken"),

@@ -126,7 +126,7 @@ class Trend:
 
 
 def trend_chart(points: Sequence[TrendPoint], width: float, height: float) -> Trend:
-    """Evaluations are evenly spaced, so that several of one day stay apart."""
+    """The trend's geometry. Evaluations are evenly spaced, so that several of one day stay apart."""
     low, high = min(p.interval[0] for p in points), max(p.interval[1] for p in points)
     # At least four points of F1 from top to bottom, so that a flat series looks flat.
     spare = max(0, 0.04 - (high - low)) / 2

@@ -150,9 +150,9 @@ def matrix(result: Result, pairs: list[Pair]) -> Matrix:
 
 
 def _shade_limits(worst: int, shown: list[Category]) -> list[int]:
-    """Mistakes that are few beside a usual category's size stay pale, even when they are the worst.
+    """The largest count of each shade. The worst mistake has the deepest shade to itself.
 
-    Otherwise the worst has the deepest shade to itself.
+    But mistakes that are few beside a usual category's size stay pale, even when they are the worst.
     """
     deepest = math.ceil(max(worst, 0.15 * sorted(c.total for c in shown)[len(shown) // 2], 1))
     return sorted({math.ceil(deepest / 9), math.ceil(deepest * 4 / 9), max(deepest - 1, 1), deepest})
@@ -165,7 +165,10 @@ def _most_confused(result: Result, pairs: list[Pair]) -> list[Category]:
 
 
 def _side_by_side(categories: list[Category], pairs: list[Pair]) -> list[Category]:
-    """Join chains of categories, the most confused pair first, turned so that the pair lies close."""
+    """The categories in an order that puts confused ones next to each other.
+
+    Chains of categories are joined, the most confused pair first, each turned so that the pair lies close.
+    """
     by_name = {category.name: category for category in categories}
     chain_of = {name: [name] for name in by_name}
     for pair in pairs:
@@ -180,7 +183,7 @@ def _side_by_side(categories: list[Category], pairs: list[Pair]) -> list[Categor
 
 
 def _table_layout(result: Result, columns: int) -> Layout | None:
-    """None when the counts would not fit on the page in readable type."""
+    """The layout of the matrix as a table, or None if the counts would not fit the page in readable type."""
     if len(result.categories) > _MOST_IN_TABLE:
         return None
     names = [category.name for category in result.categories]

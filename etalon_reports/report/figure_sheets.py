@@ -37,7 +37,9 @@ def add_matrix(sheets: Sheets, result: Result) -> None:
     names = [category.name for category in result.categories]
     place: dict[str | None, int] = {name: i for i, name in enumerate([*names, None])}
     counts = {(place[cell.actual], place[cell.predicted]): cell.count for cell in result.confusion}
-    unanswered = [gettext("no prediction")] * any(cell.predicted is None for cell in result.confusion)
+    unanswered = (
+        [gettext("no prediction")] if any(cell.predicted is None for cell in result.confusion) else []
+    )
     sheets.matrix(name, gettext("ACTUAL × PREDICTED"), names, names + unanswered, counts)
 
 
@@ -50,10 +52,8 @@ def add_details(sheets: Sheets, result: Result) -> None:
     if result.traffic:
         _shares(sheets, result.traffic)
     if rows := result.data.disputed_rows:
-        columns, note = (
-            [Column(words_in(style().language).row, "plain")],
-            capped(len(rows), result.data.disputed),
-        )
+        columns = [Column(words_in(style().language).row, "plain")]
+        note = capped(len(rows), result.data.disputed)
         sheets.table(pgettext("sheet", "Labellers disagree"), columns, ([row] for row in rows), note)
     if result.alarms:
         _alarms(sheets, result.alarms)
@@ -101,13 +101,9 @@ def _category_row(c: Category) -> tuple[Any, ...]:
 
 
 def _shares(sheets: Sheets, traffic: Traffic) -> None:
-    advice = {
-        "holds": gettext("the count holds"),
-        "correct": gettext("use the corrected share"),
-        "unknown": gettext("the traffic is unlike the etalon")
-        if traffic.unlike_etalon
-        else gettext("too few examples to say"),
-    }
+    advice = {key: str(words) for key, words in template_exports("report/words.html").SHARE_ADVICE.items()}
+    if traffic.unlike_etalon:
+        advice["unknown"] = gettext("the traffic is unlike the etalon")
     columns = [
         Column(gettext("Name"), "text", 36),
         # NOTE: A heading over cells that say Main topic or Category.

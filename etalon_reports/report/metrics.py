@@ -10,7 +10,7 @@ _LONGEST_NAME = 200
 
 
 def metrics(result: Result) -> dict[str, float]:
-    """A figure that does not apply is left out."""
+    """The figures by name. One that does not apply is left out."""
     low, high = result.intervals.weighted_f1
     figures = asdict(result.summary) | {
         "weighted_f1_low": low,

@@ -107,7 +107,7 @@ def _as_percent(number: str) -> str:
 
 
 def _local(number: str) -> str:
-    """A large table has too many numbers to send each through Babel, so Babel gives only the marks."""
+    """The number with the language's marks. Sending each number of a large table through Babel would be slow."""
     return number.translate(_marks(style().locale))
 
 

@@ -17,7 +17,7 @@ class Hundred:
 
 
 def out_of_100(result: Result) -> Hundred:
-    """They add up to 100, and only a perfect model gets all 100 right."""
+    """Of 100 verbatims, how many are right, wrong and unanswered. Only a perfect model gets all 100 right."""
     accuracy = result.summary.accuracy
     right = min(round(100 * accuracy), 100 if accuracy == 1 else 99)
     silent = sum(cell.count for cell in result.confusion or () if cell.predicted is None)

@@ -14,6 +14,7 @@ log = logging.getLogger(__name__)
 
 
 def save(folder: str | Path, files: dict[str, bytes]) -> list[Path]:
+    """Write the files into the folder, in place of earlier ones, and return their paths."""
     refuse_url(folder)
     folder = Path(folder).expanduser()
     try:
@@ -32,7 +33,7 @@ def save(folder: str | Path, files: dict[str, bytes]) -> list[Path]:
 
 
 def _keep_if_edited(workbook: Path, new: bytes) -> None:
-    """A workbook that another program has saved may hold decisions, labels or notes."""
+    """Rename a workbook that another program has saved, as it may hold decisions, labels or notes."""
     if not workbook.is_file() or _stamps(workbook) == _stamps(io.BytesIO(new)):
         return
     names = (workbook.with_stem(f"{workbook.stem}-edited-{number}") for number in count(1))

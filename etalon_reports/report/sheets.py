@@ -103,7 +103,7 @@ class Sheets:
         columns: list[str],
         counts: Mapping[tuple[int, int], int],
     ) -> None:
-        """Zeros stay blank: at 5,000 categories there would be 25 million of them."""
+        """Add a sheet of counts. Zeros stay blank: at 5,000 categories there would be 25 million of them."""
         sheet = self._sheet(name, [Column(corner, "text", 36)])
         sheet.set_row(0, min(220, 24 + 6 * max(map(len, columns))))
         sheet.set_column(1, len(columns), 3 + len(f"{max(counts.values()):,}"))

@@ -24,7 +24,7 @@ _WIDEST_NAME = 56
 
 @cache
 def _environment(language: str) -> Environment:
-    """One for each language, because a template's top-level words are worked out only once."""
+    """The environment of one language. Each has its own, because a template's top-level words are worked out once."""
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent.parent / "templates"),
         autoescape=select_autoescape(disabled_extensions=["txt"], default=True),
@@ -85,13 +85,13 @@ def _sentence(message: Message) -> str:
 
 
 def _name(text: str) -> str:
-    """Marked, so that a right-to-left name cannot reorder its sentence in a page."""
+    """A user's name for a sentence, shortened, and marked so that right-to-left letters cannot reorder the rest."""
     short = names.shorten(text, _WIDEST_NAME)
     return short if short.isascii() else f"{_OPEN}{short}{_CLOSE}"
 
 
 def _setting(value: object) -> str:
-    """As settings.toml spells it."""
+    """A setting's value, as settings.toml spells it."""
     return (
         _name(value) if isinstance(value, str) else names.printable(json.dumps(value).replace("null", "none"))
     )

@@ -55,7 +55,7 @@ def advice(result: Result) -> Markup | None:
 
 
 def _options(result: Result, tuning: Tuning) -> str:
-    """As the reader would set them: in settings.toml for a store, and else on the command line."""
+    """The advised setting as the reader would type it: in settings.toml for a store, else on the command line."""
     values = {"threshold": tuning.threshold}
     if result.settings.multi_topic and (tuning.categories_count or result.settings.categories_count):
         values["categories_count"] = tuning.categories_count

@@ -24,7 +24,7 @@ def lay_out(html: str) -> Any:
     """The page, which has one <style>, as WeasyPrint's document. Nothing is fetched."""
     weasyprint = load_weasyprint()
 
-    class Page(weasyprint.HTML):  # type: ignore[name-defined]
+    class Page(weasyprint.HTML):  # type: ignore[name-defined, misc]
         # Should WeasyPrint drop this method, its own defaults draw the same pages, more slowly.
         def _ua_stylesheets(self, *_: Any, **__: Any) -> list[Any]:
             return [_stylesheet(render_template("report/print_defaults.css"))]

@@ -266,7 +266,7 @@ def _change(result: Result) -> Iterator[Markup]:
 
 
 def _why_figures_differ(result: Result, before: float, now: float, earlier: Earlier | None) -> Markup | None:
-    """A comparison scores both sides afresh, so its figures may not be those of the trend beside it."""
+    """A sentence for the case that the comparison's figures are not those of the score or the trend beside it."""
     if points(now) != points(result.summary.weighted_f1):
         return say(gettext("These figures cover only the verbatims that both can be judged on."))
     trend = result.series.trend if result.series else ()

@@ -9,7 +9,7 @@ from etalon_reports.report.style import gettext
 
 
 def say(sentence: str, /, **facts: object) -> Markup:
-    """`sentence` is already translated. A fact that is an integer is written as a count."""
+    """An already translated sentence with its facts filled in. An integer is written as a count."""
     return escape(sentence) % {k: thousands(v) if isinstance(v, int) else v for k, v in facts.items()}
 
 

@@ -12,6 +12,7 @@ from etalon_reports.evaluation.source_cells import etalon_columns, raw_answers
 from etalon_reports.inputs.disclosure import INVALID
 from etalon_reports.report.sheets import Column, DropDown, Sheets, capped
 from etalon_reports.report.style import gettext, pgettext, style
+from etalon_reports.report.templating import template_exports
 
 if TYPE_CHECKING:
     from etalon_reports.evaluation.examples import Example, Examples
@@ -30,15 +31,12 @@ def add_mistakes(sheets: Sheets, examples: "Examples", limit: int) -> None:
 
 
 def add_left_out(sheets: Sheets, examples: "Examples", limit: int) -> None:
-    reasons = {
-        "no_text": gettext("no text"),
-        "unlabelled": gettext("unlabelled"),
-        "conflicting": gettext("conflicting labels"),
-        "seen_in_training": gettext("seen in training"),
-    }
+    reasons = {key: str(words) for key, words in template_exports("report/words.html").REASONS.items()}
     columns = [Column(_words().row, "plain", 9), Column(_words().text, "prose", 80)]
     columns += [Column(gettext("Categories"), "prose", 36), Column(gettext("Reason"), "text", 26)]
-    rows = [(e.row, e.text, " | ".join(e.categories), reasons[e.reason]) for e in examples.left_out(limit)]
+    rows = [
+        (e.row, e.text, _joined(examples, e.categories), reasons[e.reason]) for e in examples.left_out(limit)
+    ]
     # NOTE: The rows that were not scored.
     sheets.table(pgettext("sheet", "Left out"), columns, rows, capped(len(rows), examples.left_out_count))
 
@@ -114,7 +112,12 @@ def _work_list(
 
 def _decisions(examples: "Examples") -> list[str]:
     words, multi_topic = _words(), examples.scored.inputs.settings.multi_topic
-    return [words.label_is_right, words.model_is_right, words.leave_out, *[words.no_topic] * multi_topic]
+    return [
+        words.label_is_right,
+        words.model_is_right,
+        words.leave_out,
+        *([words.no_topic] if multi_topic else []),
+    ]
 
 
 def _choices(examples: "Examples") -> list[str]:

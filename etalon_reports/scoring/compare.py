@@ -22,6 +22,7 @@ class Difference:
 
 
 def paired_test(new: Pairs, old: Pairs) -> Difference:
+    """Test the change in weighted F1 between two models' answers to the same verbatims."""
     change = new.counts.weighted_f1 - old.counts.weighted_f1
     error = math.sqrt(variance(influence(new) - influence(old)))
     if abs(change) < 1e-12:
@@ -48,7 +49,7 @@ def clearly_moved(new: Pairs, old: Pairs) -> Flags:
 
 
 def unpaired_test(new: Estimate, old: Estimate) -> Difference:
-    """Of two weighted F1s."""
+    """Test the difference between two weighted F1s that were measured on different verbatims."""
     change, error = new.f1 - old.f1, math.sqrt(_variance_behind(new) + _variance_behind(old))
     if abs(change) < 1e-12:
         return Difference(0.0, error, 1.0)

@@ -8,7 +8,7 @@ from etalon_reports.arrays import Flags, Floats, Ints
 
 
 def ratio(part: Floats | Ints, whole: Floats | Ints) -> Floats:
-    """0/0 is 0 here, as in averages; the Result shows it as None."""
+    """`part` / `whole`. 0/0 is 0 here, as in averages; the Result shows it as None."""
     return part / np.where(whole == 0, 1, whole)
 
 

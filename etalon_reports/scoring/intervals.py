@@ -10,7 +10,7 @@ Z = 1.959963984540054
 
 
 def wilson(share: Floats, n: Floats | Ints) -> Floats:
-    """The low and high ends, on a new last axis."""
+    """The low and high ends of the Wilson interval of each share, on a new last axis."""
     centre = (n * share + Z**2 / 2) / (n + Z**2)
     reach = Z * np.sqrt(n * share * (1 - share) + Z**2 / 4) / (n + Z**2)
     return np.stack(
@@ -19,7 +19,7 @@ def wilson(share: Floats, n: Floats | Ints) -> Floats:
 
 
 def f1_intervals(counts: Counts) -> Floats:
-    """F1 is a rising function of TP / (TP + FP + FN), which is a plain share."""
+    """Each category's interval of F1, which is a rising function of the plain share TP / (TP + FP + FN)."""
     involved = counts.total + counts.fp
     ends = wilson(ratio(counts.tp, involved), involved)
     return 2 * ends / (1 + ends)

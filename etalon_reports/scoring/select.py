@@ -39,7 +39,10 @@ class Ranked:
 
 
 def rank(pairs: Ints, scores: Floats | None, depth: int, *, count_rows: bool = True) -> Ranked:
-    """Categories must be numbered in the order of their names, which settles the last ties."""
+    """Sort the answers, merge repeats, and give each its place within its verbatim.
+
+    Categories must be numbered in the order of their names, which settles the last ties.
+    """
     if scores is None:
         pairs, score = np.sort(pairs), np.broadcast_to(1.0, pairs.size)
     else:
@@ -54,7 +57,7 @@ def rank(pairs: Ints, scores: Floats | None, depth: int, *, count_rows: bool = T
 
 
 def _places(verbatim: Ints, score: Floats, rows: Ints | None, depth: int) -> Places:
-    """A round for each place is far quicker than a sort, as only the first few places matter."""
+    """Each answer's place within its verbatim. A round for each of the first few places is far quicker than a sort."""
     if run_starts(verbatim).all():
         return np.zeros(verbatim.size, np.int16)
     places, left = np.full(verbatim.size, depth, np.int16), score.copy()
@@ -70,7 +73,7 @@ def _places(verbatim: Ints, score: Floats, rows: Ints | None, depth: int) -> Pla
 
 
 def _is_highest(values: Floats | Ints, starts: Ints, lengths: Ints) -> Flags:
-    """Within its run. NaN is never the highest."""
+    """For each value: is it the highest of its run? NaN never is."""
     return values == np.repeat(np.fmax.reduceat(values, starts), lengths)
 
 
@@ -90,6 +93,7 @@ def kept(ranked: Ranked, threshold: Limits, count: int | None) -> Flags:
 def select(
     ranked: Ranked, answered: Flags, threshold: Limits, count: int | None, fallback: int | None
 ) -> Ints:
+    """The pairs that the model gives under this threshold and count. A verbatim with none gets the fallback."""
     chosen = ranked.pairs[kept(ranked, threshold, count)]
     if fallback is None:
         return chosen

@@ -63,9 +63,8 @@ def corrected_shares(etalon: Pairs, tally: Tally) -> tuple[Floats, Floats]:
     xx, xz = grams(weights)
     from_etalon = _gram(z, z, (k, k), weights) - xz.T @ fit - fit.T @ xz + fit.T @ xx @ fit
     from_traffic = (tally.together / tally.n - np.outer(q, q)) / tally.n
-    from_traffic += np.diag(
-        np.isin(q, (0, 1)) * 2 / tally.n**2
-    )  # a count of none or all is not certain either
+    # A count of none or all is not certain either.
+    from_traffic += np.diag(np.isin(q, (0, 1)) * 2 / tally.n**2)
     variance = ((a @ (from_etalon + from_traffic)) * a).sum(axis=1)
     shares[tally.usable], errors[tally.usable] = p, np.sqrt(np.maximum(variance, 0))
     return shares, errors

@@ -54,6 +54,7 @@ def count_settings(
 
 
 def _bins(scores: Floats, thresholds: Sequence[float]) -> Ints:
+    """For each score: how many of the thresholds it reaches."""
     bins = np.zeros(scores.size, np.uint8)
     for threshold in thresholds:  # for so few, quicker than a binary search
         bins += scores >= threshold

@@ -186,6 +186,15 @@ STRAYS = {
     "a number given often": lambda: answered(*["ring 0171-555123"] * 6, etalon=PRIVATE),
     "an echo with underscores": lambda: by_id("hello_maria_gonzalez_here"),
     "an echo of one word": lambda: by_id("Gonzalez"),
+    "a short verbatim given often": lambda: answered(
+        *["Maria Gonzalez stole"] * 6, etalon=planted("TEXT", "maria gonzalez stole!")
+    ),
+    "the same with hyphens": lambda: answered(
+        *["maria-gonzalez"] * 6, etalon=planted("TEXT", "Maria Gonzalez")
+    ),
+    "the same for every verbatim": lambda: answered(
+        *["Maria Gonzalez stole"] * 24, etalon=planted("TEXT", "Maria Gonzalez stole")
+    ),
     "a label that holds a verbatim": lambda: answered(etalon=planted("CATEGORY", f"Re: {SECRET} again")),
 }
 

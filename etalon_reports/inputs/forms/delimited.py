@@ -15,7 +15,13 @@ import pyarrow.csv
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import limits
 from etalon_reports.inputs.forms import quotes
-from etalon_reports.inputs.forms.header import HEAD_ROWS, find_header, read_header, without_second_header
+from etalon_reports.inputs.forms.header import (
+    HEAD_ROWS,
+    SURE,
+    find_header,
+    read_header,
+    without_second_header,
+)
 from etalon_reports.inputs.forms.text import Text
 from etalon_reports.inputs.headings import is_usual, role_of
 from etalon_reports.inputs.table import Batch, Table, batch_from_rows
@@ -36,6 +42,7 @@ class Dialect:
         return data.replace(b'\\"', b'""') if self.quotes == "backslashed" else data
 
     def sound_length(self, data: bytes) -> int:
+        """The length of the leading rows whose quotation marks are in order."""
         return len(data) if self.quotes == "plain" else quotes.sound_length(data, self.delimiter, self.spaced)
 
     def rows(self, data: bytes) -> Iterator[list[str]]:
@@ -66,6 +73,7 @@ def read(text: Text, settings: Settings) -> Table:
 
 
 def _batches(text: Text, dialect: Dialect, skipped: int, header_row: int, width: int) -> Iterator[Batch]:
+    """The rows under the header. A block that ends inside a quoted text waits for the next one."""
     row, rest = 1, b""
     for block in text.lines():
         data = rest + dialect.unescape(block[skipped:])
@@ -93,6 +101,7 @@ def _batches(text: Text, dialect: Dialect, skipped: int, header_row: int, width:
 
 
 def _has_one_label_a_line(head: bytes, rows: list[list[str]], settings: Settings) -> bool:
+    """Is the file a bare list of answers, with no header?"""
     likeness, index = find_header(rows, settings)
     if settings.match == "row":
         # Texts alone answer nothing, so a lone "Feedback" is the first label.
@@ -103,20 +112,22 @@ def _has_one_label_a_line(head: bytes, rows: list[list[str]], settings: Settings
 
 
 def _sniff(text: Text, head: bytes, delimiters: str, settings: Settings) -> Dialect:
-    """The delimiter is the one that gives the best header; the quoting, the one that holds."""
+    """The dialect: the delimiter that gives the best header, and the quoting that fits the file's start."""
     best, header = (-1, 0), [""]
     for delimiter in delimiters:
         rows = list(islice(Dialect(delimiter).rows(head), HEAD_ROWS))
         likeness, index = find_header(rows, settings)
         if rows and (likeness, len(rows[index])) > best:
             best, header, chosen = (likeness, len(rows[index])), rows[index], delimiter
-        if likeness == 3:
+        if likeness == SURE:
             break
     spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
     return _quoting(text, head, Dialect(chosen if best[0] >= 0 else delimiters[0], spaced=spaced))
 
 
 def _quoting(text: Text, head: bytes, dialect: Dialect) -> Dialect:
+    """`dialect` with the way of quoting that fits `head`, the file's first block."""
+
     def holds(dialect: Dialect) -> bool:
         data = dialect.unescape(head)
         if not (rest := data[dialect.sound_length(data) :]):
@@ -137,17 +148,19 @@ def _quoting(text: Text, head: bytes, dialect: Dialect) -> Dialect:
 
 
 def _has_even_lines(head: bytes) -> bool:
+    """Does every line have the same number of tabs?"""
     tabs = {line.count(b"\t") for line in head.splitlines() if line}
     return len(tabs) == 1 and 0 not in tabs
 
 
 def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:
-    """R numbers the rows and gives that column no heading."""
+    """Do the rows start with their numbers, under no heading? R writes them so."""
     numbered = all(row[:1] == [str(at)] and len(row) == len(header) + 1 for at, row in enumerate(rows, 1))
     return numbered and len(rows) > 2 and any(row[-1] for row in rows) and not is_usual(header[0], "id")
 
 
 def _after_rows(data: bytes, count: int, dialect: Dialect) -> bytes:
+    """`data` without its first `count` rows."""
     rows = dialect.rows(data)
     list(islice(rows, count))
     line_ends = islice(re.finditer(rb"\r\n|\r|\n", data), rows.line_num)  # type: ignore[attr-defined]

@@ -15,6 +15,8 @@ from etalon_reports.settings import Settings
 HEAD_ROWS = 100
 # What a cell under the header adds to the evidence that its row is a header too.
 _NAMES_IT, _HINTS = 2, 1
+# How much a row looks like a header.
+NO_HEADER, _ONE_NAME, _LIKELY, SURE = range(4)
 # Names for a column that are more often values in one.
 _COMMON_LABELS = ("true", "correct", "expected", "gold", "y", "accept")
 # A survey asks or requests, and never speaks of itself as a customer does.
@@ -25,7 +27,7 @@ _CODING = ("code", "codes", "coding")
 
 
 def _heads_scores(rows: Sequence[Sequence[str]]) -> bool:
-    """Names of categories, with nothing but fractions below them."""
+    """Does the first row name categories, with nothing but fractions below it?"""
     fraction = re.compile(r"-?\d*[.,]\d+(e-?\d+)?")
     if len(rows) < 2 or len(rows[0]) < 2 or any(map(fraction.fullmatch, rows[0])):
         return False
@@ -34,19 +36,19 @@ def _heads_scores(rows: Sequence[Sequence[str]]) -> bool:
 
 
 def find_header(rows: Sequence[Sequence[str]], settings: Settings) -> tuple[int, int]:
-    """How much the best row looks like a header (0 is not at all), and its index."""
+    """How much the best row looks like a header, from NO_HEADER to SURE, and its index."""
     named = [name for role in ROLES for name in option(settings, role)]
     if rows and (_heads_scores(rows) or any(name in rows[0] for name in named)):
-        return 2 + (count_roles(rows[0], settings) > 1), 0
-    best = (0, 0, 0)
+        return SURE if count_roles(rows[0], settings) > 1 else _LIKELY, 0
+    best = (NO_HEADER, 0, 0)
     for index, row in enumerate(rows):
         roles = count_roles(row, settings)
         if roles > 1:
-            return 3, index
+            return SURE, index
         filled = [at for at, cell in enumerate(row) if cell]
         # A lone known word further down is more likely a category called "text" than a header.
         if roles and (len(filled) > sum(map(bool, rows[0])) or index == 0 or len(row) > 2):
-            best = max(best, (1 + (len(filled) > 1), filled[-1], -index))
+            best = max(best, (_LIKELY if len(filled) > 1 else _ONE_NAME, filled[-1], -index))
     return best[0], -best[2]
 
 
@@ -58,7 +60,7 @@ def read_header(name: str, rows: Sequence[Sequence[str]], settings: Settings) ->
     above = [row for row in rows[:index] if sum(map(bool, row)) >= filled > 1]
     below = {cell for row in rows[index + 1 :] for cell in enumerate(row) if cell[1]}
     has_data_above = len(above) > 5 or any(below.intersection(enumerate(row)) for row in above)
-    if not likeness or (has_data_above and likeness < 3):
+    if not likeness or (has_data_above and likeness < SURE):
         raise header_missing(name)
     if has_data_above:
         raise InputError(f"{name}: the header is in row {index + 1}, with data above it. Move it to the top.")
@@ -66,7 +68,7 @@ def read_header(name: str, rows: Sequence[Sequence[str]], settings: Settings) ->
 
 
 def without_second_header(table: Table, settings: Settings) -> Table:
-    """Survey tools put the questions, or the columns' other names, in a row or two under the header."""
+    """The table without the row or two of questions or other names that survey tools put under the header."""
     sample = table.sample
     columns = [sample.text(at)[:HEAD_ROWS].to_pylist() for at in range(min(len(table.columns), 200))]
     roles = [role_of(name, settings) for name in table.columns[:200]]
@@ -90,7 +92,7 @@ def without_second_header(table: Table, settings: Settings) -> Table:
 
 
 def _is_data(sample: Batch, at: int, width: int, separator: str) -> bool:
-    """One of the row's labels, or other values, comes again further down."""
+    """Does one of the values in row `at` come again further down?"""
     for column in range(width):
         items = pc.split_pattern(sample.text(column), separator)
         own, below = (
@@ -102,6 +104,7 @@ def _is_data(sample: Batch, at: int, width: int, separator: str) -> bool:
 
 
 def _evidence(heading: str, cell: str, below: list[str], settings: Settings) -> int:
+    """How much this cell, under its heading, suggests that its row is a second header."""
     if not any(map(str.isalpha, cell)) or cell.casefold() in _COMMON_LABELS:
         return 0
     role = role_of(heading, settings)

@@ -73,7 +73,10 @@ def _partition(file: Path) -> dict[str, str]:
 
 
 def _grows_past(most: int, path: Path, metadata: pq.FileMetaData, groups: list[pq.RowGroupMetaData]) -> bool:
-    """Parquet stores a repeated value once, so a few bytes can ask for all the memory there is."""
+    """Would the file take over `most` bytes in memory?
+
+    Parquet stores a repeated value once, so a few bytes can ask for all the memory there is.
+    """
     size = 0
     for group in groups:
         values = max((group.column(at).num_values for at in range(group.num_columns)), default=0)

@@ -21,7 +21,7 @@ def sound_length(data: bytes, delimiter: str, spaced: bool) -> int:
     `data` ends with a line ending. With `spaced`, a space may stand between a delimiter and its field.
     """
     edge = rf"{re.escape(delimiter)}\r\n"
-    at_start = f"(?<![^{edge}])" + f"|(?<=[{edge}] )" * spaced
+    at_start = f"(?<![^{edge}])|(?<=[{edge}] )" if spaced else f"(?<![^{edge}])"
     quoted_field = rf'(?:{at_start})(?>"[^"]*+")++ *+(?=[{edge}])'
     mark_in_text = f'(?!{at_start})"'
     sound = re.compile(f'(?>[^"]*+(?:{quoted_field}|{mark_in_text}))*+[^"]*+'.encode())
@@ -43,7 +43,7 @@ def swallowing_row(batch: Batch, delimiter: str, spaced: bool) -> int | None:
     """The first row with a text that holds whole rows of the table."""
     width = len(batch.cells)
     # In prose a comma is followed by a space, or stands inside a number.
-    prose = re.compile(re.escape(f"{delimiter} ") + r"|(?<=\d),(?=\d+ )" * (delimiter == ","))
+    prose = re.compile(re.escape(f"{delimiter} ") + (r"|(?<=\d),(?=\d+ )" if delimiter == "," else ""))
 
     @cache
     def values(column: int) -> Counter[str]:
@@ -54,7 +54,7 @@ def swallowing_row(batch: Batch, delimiter: str, spaced: bool) -> int | None:
             return True
         return bool(field) and (field in values(column) or [line[column] for line in lines].count(field) > 1)
 
-    glue = rf"\x{ord(delimiter):02x}" + "[^ ]" * (not spaced)
+    glue = rf"\x{ord(delimiter):02x}" + ("" if spaced else "[^ ]")
     for at, column, text in sorted(_suspects(batch, glue)):
         if not spaced and len(prose.findall(text)) >= text.count(delimiter) / 2:
             continue
@@ -72,7 +72,7 @@ def swallowing_row(batch: Batch, delimiter: str, spaced: bool) -> int | None:
 
 
 def _suspects(batch: Batch, glue: str) -> Iterator[tuple[int, int, str]]:
-    """The texts that hold a line break and `glue`, each with its row in the batch and its column."""
+    """The row, the column and the text of each cell that holds a line break and `glue`."""
     for column, cells in enumerate(batch.cells):
         _, offsets, data = cells.buffers()
         # One pass over the bytes costs a tenth of a search in each cell.

@@ -37,7 +37,7 @@ def from_blocks(name: str, blocks: Blocks, first_row: int = 1) -> Table:
 
 
 def column_names(blocks: Blocks) -> list[Any]:
-    """The flat blocks are gone through whole: a key may first show in the last record."""
+    """The keys that become columns. All the records are read, as a key may first show in the last one."""
     keys = dict.fromkeys(chain.from_iterable(chain.from_iterable(blocks())))
     paths = [key for key in keys if isinstance(key, str) and "." in key]
     # A field that is null in some records and nested in the others is no column itself.
@@ -78,6 +78,7 @@ def _cell(value: Any, depth: int = 0) -> str:
 
 
 def flatten(records: Sequence[Any]) -> Sequence[Record]:
+    """The records with each nested field under its path, as in intent.name."""
     if set(map(type, records)) == {dict}:
         kinds = set(map(type, chain.from_iterable(map(dict.values, records))))
         if kinds.isdisjoint(NESTED):

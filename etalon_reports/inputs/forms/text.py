@@ -1,6 +1,7 @@
 """Bytes in any encoding in, blocks of UTF-8 out."""
 
 import codecs
+from array import array
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -41,7 +42,7 @@ class Text:
         return next(self._blocks(), b"")
 
     def guessed_encoding(self) -> str | None:
-        """A code page leaves no mark in a file, so it is only ever a guess."""
+        """The code page, if it was guessed. None for Unicode, and for one that the settings name."""
         return self.encoding if self._is_guess else None
 
     def whole(self, limit: int) -> bytearray | None:
@@ -81,8 +82,10 @@ class Text:
             raise self._garbled() from None
 
     def _check(self, data: bytes | bytearray) -> None:
+        """Refuse bytes that are not UTF-8."""
+        ends = pa.py_buffer(array("i", [0, len(data)]))
         try:
-            pa.array([data], pa.binary()).cast(pa.string())
+            pa.StringArray.from_buffers(1, ends, pa.py_buffer(data)).validate(full=True)
         except pa.ArrowInvalid:
             raise self._garbled() from None
 

@@ -11,7 +11,10 @@ _FAILED = {"PREDICTED": NO_ANSWER}
 
 
 def recognise(table: Table) -> Table:
-    """doccano joins labels with #, and gives no label to what nobody has looked at yet."""
+    """The table, marked with doccano's habits if it is doccano's.
+
+    It joins labels with #, and gives no label to what nobody has looked at yet.
+    """
     if {"id", "text", "label", "Comments"} <= set(table.columns):
         table.separator, table.empty = None if table.has_lists else "#", "unlabelled"
     return table
@@ -38,7 +41,7 @@ def _is_comprehend(record: Any) -> bool:
 
 
 def _comprehend(name: str, results: list[Any]) -> Table:
-    """Results come in any order; Line, from 0, is the row that each one answers."""
+    """The results in the order of the input. Line, from 0, is the row that each one answers."""
     by_line: dict[int, Record] = {}
     for row, result in enumerate(results, 1):
         line = str(result["Line"]) if _is_comprehend(result) else ""

@@ -58,7 +58,7 @@ class Content:
 
     @contextmanager
     def as_file(self) -> Iterator[Path]:
-        """For the forms that are read out of order."""
+        """The content as a file on disk, for the forms that are read out of order."""
         if self._path:
             yield self._path
             return

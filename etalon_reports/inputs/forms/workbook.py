@@ -94,7 +94,7 @@ def load_sheets(name: str, path: Path, wanted: tuple[str, ...]) -> tuple[dict[st
 
 
 def _check_reach(name: str, sheet: Survey) -> None:
-    """A sheet loads as a full grid, so one stray cell far away can ask for all the memory there is."""
+    """Refuse a sheet that reaches too far. It loads as a full grid, so one stray cell can take all memory."""
     most = min(limits.WORKBOOK_CELLS, max(limits.SPARSE_CELLS, sheet.size))
     if sheet.height * sheet.width > most:
         raise InputError(
@@ -118,9 +118,10 @@ def _only_table(name: str, sheets: dict[str, Sheet], settings: Settings) -> Shee
 
 
 def _likeness(rows: list[list[str]], settings: Settings) -> int:
-    """A sheet with texts beats a legend of the categories."""
+    """How much these rows look like the table to read. A sheet with texts beats a legend of the categories."""
     likeness, index = find_header(rows, settings)
-    return likeness and likeness + 2 * any(role_of(cell, settings) == "text" for cell in rows[index])
+    has_texts = likeness and any(role_of(cell, settings) == "text" for cell in rows[index])
+    return likeness + 2 if has_texts else likeness
 
 
 def _table(name: str, sheet: Sheet, settings: Settings) -> Table:
