@@ -128,6 +128,12 @@ def test_no_english_is_left_in_a_german_night(tmp_path, cheap_pdf):  # noqa: F81
     assert "80,1\xa0%" in shown[3] and english_in(" ".join(shown), " ".join(own)) == set()
 
 
+def test_a_constant_in_a_template_has_each_languages_decimal_mark(fullest):  # noqa: F811
+    for language, written in {"de": "p &lt; 0,001", "en": "p &lt; 0.001"}.items():
+        with styled(Style(language)):
+            assert written in render(fullest, fullest.examples, ["html"])["report.html"].decode()
+
+
 def test_the_check_would_notice_english():
     assert english_in("Die Kategorie is often missed", own="") == {"often", "missed"}
 

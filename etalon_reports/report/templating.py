@@ -34,7 +34,8 @@ def _environment(language: str) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
         # Compiling the templates takes longer than scoring a usual etalon, so it is done once a machine.
-        bytecode_cache=FileSystemBytecodeCache(pattern=f"etalon-reports-{__version__}-i18n-%s"),
+        # Jinja writes a constant such as 0.001|decimal into the compiled code, so each language has its own.
+        bytecode_cache=FileSystemBytecodeCache(pattern=f"etalon-reports-{__version__}-{language}-%s"),
     )
     environment.policies["ext.i18n.trimmed"] = True
     environment.install_gettext_translations(translations(language), newstyle=True)  # type: ignore[attr-defined]
