@@ -8,7 +8,9 @@ from collections.abc import Iterator
 
 from benchmarks import targets, wide
 from benchmarks.cases import CASES
+from benchmarks.commands import COMMANDS
 from benchmarks.measure import Failed
+from benchmarks.places import ROOT
 
 
 def target_table(rows: list[str], repeats: int) -> Iterator[list[str]]:
@@ -24,7 +26,7 @@ def parse() -> argparse.Namespace:
     parts = parser.add_subparsers(dest="part")
     against = parts.add_parser("targets", help="race the peers (the default)")
     every = parts.add_parser("wide", help="time every feature")
-    for part, rows, repeats in ((against, [*targets.ROWS], 3), (every, [*CASES, *wide.COMMANDS], 1)):
+    for part, rows, repeats in ((against, [*targets.ROWS], 3), (every, [*CASES, *COMMANDS], 1)):
         part.add_argument(
             "--rows", nargs="+", choices=rows, default=rows, metavar="ROW", help=", ".join(rows)
         )
@@ -41,9 +43,12 @@ def parse() -> argparse.Namespace:
 
 def main() -> None:
     options = parse()
-    # A benchmark mails only to its own outbox.
-    for name in ("ETALON_REPORTS_SMTP_URL", "ETALON_REPORTS_SMTP_CONNECTION", "AIRFLOW_CONN_SMTP_DEFAULT"):
-        os.environ.pop(name, None)
+    # The user's own mail server, chats, models and Airflow stay out of a benchmark.
+    for name in list(os.environ):
+        if name.startswith(("ETALON_REPORTS_", "AIRFLOW")):
+            del os.environ[name]
+    os.environ["no_proxy"] = "127.0.0.1"
+    os.environ["PYTHONPATH"] = str(ROOT)  # a night imports the benchmark's model
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
     print(f"{machine}, Python {platform.python_version()}; median of {options.repeats}\n")
     if options.part == "targets":

@@ -6,9 +6,9 @@ import sys
 import etalon_reports
 
 request = json.loads(sys.argv[1])
-files = request["files"]
-if request["dataframes"]:
+arguments = request["arguments"]
+for role in request["as_dataframes"]:
     import pandas as pd
 
-    files = {role: pd.read_parquet(file) for role, file in files.items()}
-etalon_reports.evaluate(**files, **request["settings"]).save(request["out"], formats=request["formats"])
+    arguments[role] = pd.read_parquet(arguments[role])
+etalon_reports.evaluate(**arguments).save(request["out"], formats=request["formats"])

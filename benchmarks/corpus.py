@@ -1,5 +1,6 @@
 """A synthetic etalon, with predictions in each shape and a training file."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -41,9 +42,24 @@ class Corpus:
         return self._repeated(pa.table({"CATEGORY": joined, "TEXT": self._texts}))
 
     def sliced(self) -> pa.Table:
+        """The etalon, with eight channels to slice by."""
         etalon = self.etalon()
         channels = pc.bit_wise_and(pc.utf8_length(etalon["TEXT"]), 7)
         return etalon.append_column("CHANNEL", channels.cast(pa.string()))
+
+    def grouped(self) -> pa.Table:
+        """The etalon, with a main topic for every ten categories."""
+        etalon = self.etalon()
+        return etalon.append_column("MAIN", pc.utf8_slice_codeunits(etalon["CATEGORY"], 0, -1))
+
+    def traffic(self) -> pa.Table:
+        return replace(self, rows=10 * self.rows, first=self.rows).predictions()
+
+    def broken(self) -> pa.Table:
+        """Predictions that take every fourth category for the one after it."""
+        codes = self._predicted(0)
+        codes = np.where(codes % 4 == 0, (codes + 1) % self.categories, codes)
+        return self._shuffled({"CATEGORY": self._names.take(codes), "TEXT": self._texts})
 
     def training(self) -> pa.Table:
         return replace(self, rows=4 * self.rows, first=self.rows).etalon()
@@ -58,10 +74,12 @@ class Corpus:
         return self.predictions(version=1)
 
     def wide(self, version: int = 0) -> pa.Table:
+        """A column of scores for each category."""
         scores = dict(zip(self._names.to_pylist(), self._scores(version).T, strict=True))
         return self._shuffled({"TEXT": self._texts, **scores})
 
     def long(self) -> pa.Table:
+        """A row for each of a text's five best scores."""
         scores = self._scores(0)
         rows, best = np.repeat(np.arange(len(scores)), 5), np.argsort(-scores)[:, :5].ravel()
         columns = {"TEXT": self._texts.take(rows), "CATEGORY": self._names.take(best)}
@@ -75,7 +93,7 @@ class Corpus:
         """A file of `total` predictions, with this corpus's spread thinly through it."""
 
         def write(path: Path) -> None:
-            own, chunks = self.predictions(), -(-total // _CHUNK)
+            own, chunks = self.predictions(), math.ceil(total / _CHUNK)
             with pyarrow.csv.CSVWriter(path, own.schema) as writer:
                 for number, part in enumerate(np.array_split(np.arange(len(own)), chunks)):
                     others = replace(

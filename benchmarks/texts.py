@@ -38,6 +38,5 @@ def texts(numbers: np.ndarray, style: Style) -> pa.Array:
 
 def _phrase(alphabet: str, random: Random) -> str:
     words = " ".join("".join(random.choices(alphabet, k=random.randint(2, 8))) for _ in range(5))
-    return random.choices([*_BLEMISHES, "{}"], [*_BLEMISHES.values(), 1 - sum(_BLEMISHES.values())])[
-        0
-    ].format(words)
+    [pattern] = random.choices([*_BLEMISHES, "{}"], [*_BLEMISHES.values(), 1 - sum(_BLEMISHES.values())])
+    return pattern.format(words)
