@@ -3,11 +3,15 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
-from etalon_reports.calling.replies import is_void
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from etalon_reports.calling.replies import are_floats, is_null, too_deep
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.loading import Loaded
 from etalon_reports.inputs.forms import records
@@ -17,68 +21,88 @@ from etalon_reports.inputs.table import ITEM, Table
 
 
 def as_csv(answers: dict[str, Any], loaded: Loaded) -> tuple[bytes, set[str]]:
-    """The file, and its texts. A record that holds no answer is left out, so that it counts as missing."""
+    """The predictions file for these answers by text, and the texts that it answers.
+
+    A record that holds no answer is left out, so that it counts as missing.
+    """
     if not loaded.settings.predicted_column:
         answers = {text: answer for text, answer in answers.items() if not _lists_no_label(answer)}
-    # "No category" fits any shape, so it has no say in which one the others have.
-    telling = {text: answer for text, answer in answers.items() if not _is_blank(answer)}
-    if not telling:
-        return _written(["PREDICTED"], dict.fromkeys(answers, ("",))), set(answers)
+    # "No category" fits any shape, so the shape is found from the other answers.
+    shaped = {text: answer for text, answer in answers.items() if not _is_no_category(answer)}
+    if not shaped:
+        return _csv(["PREDICTED"], dict.fromkeys(answers, ("",))), set(answers)
     try:
-        flat = records.flatten(list(telling.values()))
-        filled = dict(zip(telling, records.flatten(list(map(_without_nulls, telling.values()))), strict=True))
+        flat = dict(zip(shaped, records.flatten(list(shaped.values())), strict=True))
+        filled = {text: _filled_fields(answer, flat[text]) for text, answer in shaped.items()}
     except RecursionError:
-        raise InputError("The model's reply is nested too deeply to be a list of answers.") from None
-    rows = [row | {"TEXT": text} for text, row in zip(telling, flat, strict=True)]
-    table = records.from_list("the model's reply", rows)
+        raise too_deep() from None
+    table = _table(flat)
     try:
         shape = find_shape(table, loaded.etalon.verbatims, deepcopy(loaded.names), loaded.settings)
     except InputError as error:
-        # With every column, a setting can still name the right one.
+        # Every column is saved, so that a setting can still name the right one.
         every = [at for at, name in enumerate(table.columns) if name != "TEXT"]
-        whole = dict(zip(telling, _rows(table, every, []), strict=True))
-        error.predictions_csv = _written([table.columns[at] for at in every], whole)
+        rows = dict(zip(shaped, _rows(table, every, []), strict=True))
+        error.predictions_csv = _csv([table.columns[at] for at in every], rows)
         raise
-    fields = {text: {str(key): value for key, value in row.items()} for text, row in filled.items()}
-    empty = {text for text, row in fields.items() if not _holds_answer(row, table.columns, shape)}
-    # Only the columns that hold answers are kept: a request's ID or its timing would differ each day.
+    failed = {text for text, fields in filled.items() if not _holds_answer(fields, table.columns, shape)}
     scores = [at for at in shape.labels.values() if at is not None]
-    used = {name for text, row in fields.items() if text not in empty for name in row}
-    unsure = (at for at in shape.unsure if table.columns[at] in used)
+    used = {name for text, fields in filled.items() if text not in failed for name in fields}
+    unsure = [at for at in shape.unsure if table.columns[at] in used]
+    # Only the columns that hold answers are kept: a request's ID or its timing would differ each day.
     kept = sorted(
-        {*shape.labels, *scores, *shape.known, *shape.extra, *unsure}, key=table.columns.__getitem__
+        {*shape.labels, *scores, *shape.known, *shape.extra, *unsure}, key=lambda at: table.columns[at]
     )
-    cells = dict(zip(telling, _rows(table, kept, scores), strict=True))
-    answered = {text: cells.get(text, [""] * len(kept)) for text in answers if text not in empty}
-    return _written([table.columns[at] for at in kept], answered), set(answered)
+    rows = dict(zip(shaped, _rows(table, kept, scores), strict=True))
+    answered = {text: rows.get(text, [""] * len(kept)) for text in answers if text not in failed}
+    return _csv([table.columns[at] for at in kept], answered), set(answered)
+
+
+def _table(flat: dict[str, records.Record]) -> Table:
+    """A table with a row for each text's flat record. Its cells are made once, however often it is read."""
+    table = records.from_list("the model's reply", [record | {"TEXT": text} for text, record in flat.items()])
+    batches = list(table.read())
+    return replace(table, read=lambda: iter(batches))
 
 
 def _lists_no_label(answer: Any) -> bool:
-    """Laid flat, any list of records fills the column of answers, whatever they say."""
+    """Is this a list of records of which none has a label? Once flattened, it would pass for an answer."""
     if not (isinstance(answer, list | tuple) and answer and all(isinstance(item, dict) for item in answer)):
         return False
-    keys = {str(key) for item in answer for key, value in item.items() if not is_void(value)}
-    # Comprehend calls its label Name.
+    keys = {str(key) for item in answer for key, value in item.items() if not is_null(value)}
+    # Amazon Comprehend calls its label Name.
     return not any(
         key.lower() == "name" or is_usual(key, "category") or is_usual(key, "predicted") for key in keys
     )
 
 
-def _is_blank(answer: Any) -> bool:
+def _is_no_category(answer: Any) -> bool:
     return isinstance(answer, str | list | tuple | set) and not answer
 
 
-def _without_nulls(value: Any) -> Any:
-    """Once laid flat, a null could not be told from "", which is an answer."""
+def _filled_fields(answer: Any, flat: records.Record) -> records.Record:
+    """The answer's flat fields that are not null. In `flat`, a null looks like "", which is an answer."""
+    if _has_null(answer):
+        [flat] = records.flatten([_without_nulls(answer)])
+    return dict(zip(map(str, flat), flat.values(), strict=True))
+
+
+def _has_null(value: Any) -> bool:
     if isinstance(value, dict):
-        return {key: _without_nulls(inner) for key, inner in value.items() if not is_void(inner)}
+        return not are_floats(value.values()) and any(map(_has_null, value.values()))
+    return any(map(_has_null, value)) if isinstance(value, list | tuple) else is_null(value)
+
+
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nulls(inner) for key, inner in value.items() if not is_null(inner)}
     return list(map(_without_nulls, value)) if isinstance(value, list | tuple) else value
 
 
 def _holds_answer(fields: dict[str, Any], columns: list[str], shape: Shape) -> bool:
     if any(columns[at] in fields for at in (*shape.labels, *shape.known, *shape.extra)):
         return True
-    # Scores for nothing but categories that the etalon lacks are an answer. A status code is not.
+    # Scores only for categories that the etalon lacks are still an answer. A status code is not.
     return bool(shape.unsure and fields) and all(map(_is_fraction, fields.values()))
 
 
@@ -89,21 +113,28 @@ def _is_fraction(value: Any) -> bool:
         return False
 
 
-def _rows(table: Table, kept: list[int], scores: list[int]) -> Iterator[list[str]]:
+def _rows(table: Table, kept: list[int], scores: list[int]) -> Iterator[Sequence[str]]:
+    """Each row's cells in the columns `kept`."""
     for batch in table.read():
-        columns = [[_cell(cell, at in scores) for cell in batch.text(at).to_pylist()] for at in kept]
-        yield from ([column[row] for column in columns] for row in range(len(batch.text(0))))
+        columns = [_column(batch.text(at), at in scores) for at in kept]
+        yield from zip(*columns, strict=True) if columns else [()] * batch.rows.size
+
+
+def _column(cells: pa.Array, holds_scores: bool) -> list[str]:
+    if not pc.any(pc.match_substring_regex(cells, f"[{ITEM}\r]")).as_py():
+        return cells.to_pylist()
+    return [_cell(cell, holds_scores) for cell in cells.to_pylist()]
 
 
 def _cell(cell: str, holds_scores: bool) -> str:
-    """Several items are written as a list, which reads the same under any separator."""
+    """The cell as it is written. Several items become a list, which reads the same under any separator."""
     if ITEM not in cell:
         return cell.replace("\r", " ")
     items = cell.split(ITEM)
     return f"[{', '.join(items)}]" if holds_scores else json.dumps(items, ensure_ascii=False)
 
 
-def _written(columns: list[str], rows: Mapping[str, Iterable[str]]) -> bytes:
+def _csv(columns: list[str], rows: Mapping[str, Iterable[str]]) -> bytes:
     content = io.StringIO()
     writer = csv.writer(content, lineterminator="\n")
     writer.writerow(["TEXT", *columns])

@@ -6,9 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
-from etalon_reports.calling.in_process import Ask, open_in_process
-from etalon_reports.calling.predictor import BatchError, Predictor
-from etalon_reports.calling.replies import read_reply
+from etalon_reports.calling.in_process import open_in_process
+from etalon_reports.calling.predictor import Ask, BatchError, Predictor
 
 log = logging.getLogger(__name__)
 
@@ -23,14 +22,14 @@ def ask_in_batches(predictor: Predictor, texts: list[str], classes: Any) -> tupl
     batches = [texts[start : start + size] for start in range(0, len(texts), size)]
     answers: dict[str, Any] = {}
     cause, failures = None, 0
-    with _opened(predictor, classes) as (ask, for_each):
+    with _opened(predictor, classes) as (ask, map_batches):
 
         def attempt(batch: list[str]) -> list[Any] | BatchError:
             nonlocal failures
             if failures >= _FAILURES_TO_GIVE_UP:
                 return BatchError("too many batches failed in a row")
             try:
-                reply = read_reply(ask(batch), batch, classes)
+                reply = ask(batch)
             except BatchError as error:
                 failures += 1
                 return error
@@ -38,7 +37,7 @@ def ask_in_batches(predictor: Predictor, texts: list[str], classes: Any) -> tupl
             return reply
 
         log.info("Calling the model with %s texts", f"{len(texts):,}")
-        for batch, reply in zip(batches, for_each(attempt, batches), strict=True):
+        for batch, reply in zip(batches, map_batches(attempt, batches), strict=True):
             if isinstance(reply, BatchError):
                 cause = cause or str(reply)
                 continue
@@ -52,15 +51,20 @@ def ask_in_batches(predictor: Predictor, texts: list[str], classes: Any) -> tupl
 
 @contextmanager
 def _opened(predictor: Predictor, classes: Any) -> Iterator[tuple[Ask, Callable[..., Iterator[Any]]]]:
-    """The model as a function, and the `map` to call it with. Only a server is known to bear several calls."""
-    if not predictor.is_url:
-        yield open_in_process(predictor.predict, classes, predictor.timeout), map
-        return
-    from etalon_reports.calling.endpoint import open_endpoint
+    """The function that asks the model, and the `map` to call it with. Only a URL gets several calls at once."""
+    if predictor.is_url:
+        from etalon_reports.calling.endpoint import open_endpoint
 
-    with open_endpoint(predictor) as ask:
-        pool = ThreadPoolExecutor(_REQUESTS_AT_ONCE)
-        try:
-            yield ask, pool.map
-        finally:
-            pool.shutdown(cancel_futures=True)
+        with open_endpoint(predictor, classes) as ask:
+            pool = ThreadPoolExecutor(_REQUESTS_AT_ONCE)
+            try:
+                yield ask, pool.map
+            finally:
+                pool.shutdown(cancel_futures=True)
+    elif isinstance(predictor.predict, str):
+        from etalon_reports.calling.own_process import open_in_own_process
+
+        with open_in_own_process(predictor.predict, classes, predictor.timeout) as ask:
+            yield ask, map
+    else:
+        yield open_in_process(predictor.predict, classes, predictor.timeout), map

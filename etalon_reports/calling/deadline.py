@@ -11,10 +11,11 @@ T = TypeVar("T")
 
 
 class LateError(BatchError):
-    """The call may still be running."""
+    """A call took too long. It may still be running."""
 
 
 def within(seconds: float, call: Callable[[], T]) -> T:
+    """Return the result of `call`, which runs in another thread, or raise LateError after `seconds`."""
     outcome: Future[T] = Future()
 
     def run() -> None:

@@ -9,42 +9,45 @@ from functools import partial
 from typing import Any
 
 from etalon_reports.calling.deadline import LateError, within
-from etalon_reports.calling.predictor import BatchError
-from etalon_reports.calling.replies import name_scores
+from etalon_reports.calling.predictor import Ask, BatchError
+from etalon_reports.calling.replies import name_scores, read_reply
 from etalon_reports.errors import InputError
 from etalon_reports.spelling import setting
 
 log = logging.getLogger(__name__)
 
-Ask = Callable[[list[str]], Any]
-
 
 def open_in_process(model: Any, classes: Any, timeout: float | None) -> Ask:
-    method = _method(_imported(model) if isinstance(model, str) else model, named=classes is not None)
-    places: set[str] = set()
+    """The function that asks this model.
 
-    def ask(texts: list[str]) -> Any:
+    Without a timeout the model stays in the caller's thread, on whose state it may rely, as torch.no_grad does.
+    """
+    method = _method(model, has_classes=classes is not None)
+    logged: set[str] = set()
+
+    def ask(texts: list[str]) -> list[Any]:
         try:
             reply = method(list(texts))  # a copy, which the model may change
-            return list(reply) if isinstance(reply, Iterator) else reply
+            reply = list(reply) if isinstance(reply, Iterator) else reply
         except InputError:
             raise
         except (Exception, SystemExit) as error:
-            if (place := _place(error)) not in places:
-                places.add(place)
+            if (place := _type_and_place(error)) not in logged:
+                logged.add(place)
                 log.warning("The model raised %s", place)
             raise BatchError(f"it raised {type(error).__name__}") from None
+        return read_reply(reply, texts, classes)
 
-    return ask if timeout is None else _bounded(ask, timeout)
+    return ask if timeout is None else _with_timeout(ask, timeout)
 
 
-def _bounded(ask: Ask, timeout: float) -> Ask:
-    """Only on request: it moves the model to another thread, which not every model bears."""
+def _with_timeout(ask: Ask, timeout: float) -> Ask:
+    """`ask`, run in another thread. After one late call, every further call fails at once."""
     late: LateError | None = None
 
-    def bounded(texts: list[str]) -> Any:
+    def ask_in_time(texts: list[str]) -> list[Any]:
         nonlocal late
-        if late:  # that call may still be running, and the model may not bear two
+        if late:  # that call may still be running, and the model may not be safe for two at once
             raise late
         try:
             return within(timeout, partial(ask, texts))
@@ -52,16 +55,17 @@ def _bounded(ask: Ask, timeout: float) -> Ask:
             late = error
             raise
 
-    return bounded
+    return ask_in_time
 
 
-def _method(model: Any, *, named: bool) -> Ask:
-    if hasattr(model, "predict_proba") and named:
+def _method(model: Any, *, has_classes: bool) -> Callable[[list[str]], Any]:
+    """What to call with a list of texts. Scores are preferred to labels."""
+    if hasattr(model, "predict_proba") and has_classes:
         return model.predict_proba
     if hasattr(model, "predict_proba") and hasattr(model, "classes_"):
         return lambda texts: name_scores(model.predict_proba(texts), model.classes_)
     if callable(model) and getattr(model, "task", None) in ("text-classification", "sentiment-analysis"):
-        # Left alone, it gives only the best score, and fails on a long text.
+        # By default a pipeline gives only the best score, and fails on a long text.
         return partial(model, top_k=None, truncation=True)
     if callable(method := getattr(model, "predict", model)):
         return method
@@ -70,7 +74,8 @@ def _method(model: Any, *, named: bool) -> Ask:
     )
 
 
-def _imported(name: str) -> Any:
+def import_model(name: str) -> Any:
+    """The object that MODULE:NAME stands for."""
     if not re.fullmatch(r"[\w.]+:[^\W\d][\w.]*", name):
         raise InputError(
             f"{setting('predict')} takes MODULE:FUNCTION, as in my_model:classify, or a URL that starts with "
@@ -80,14 +85,14 @@ def _imported(name: str) -> Any:
         return pkgutil.resolve_name(name)
     except (Exception, SystemExit) as error:
         is_absent = isinstance(error, ImportError | AttributeError)
-        log.warning("Importing %s: %s", name, error if is_absent else _place(error))
+        log.warning("Importing %s: %s", name, error if is_absent else _type_and_place(error))
         raise InputError(
             f"What {setting('predict')} names cannot be imported ({type(error).__name__}). Check its spelling, "
             "and that Python finds the module."
         ) from None
 
 
-def _place(error: BaseException) -> str:
-    """The error's own message might quote a text."""
+def _type_and_place(error: BaseException) -> str:
+    """The error's type, file and line. Its message is left out, since it might quote a text."""
     frame = traceback.extract_tb(error.__traceback__)[-1]
     return f"{type(error).__name__} in {frame.filename}, line {frame.lineno}."

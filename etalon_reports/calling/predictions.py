@@ -18,18 +18,19 @@ log = logging.getLogger(__name__)
 
 
 def call_model(predictor: Predictor, etalons: Sequence[Loaded], classes: Any = None) -> bytes:
-    """One CSV file for all the etalons. The same answers give the same bytes."""
-    own = list(map(_texts, etalons))
+    """Ask the model about all the etalons' texts, and return one CSV file. The same answers give the same bytes."""
+    texts_by_etalon = [_texts(loaded) for loaded in etalons]
     texts: dict[str, str] = {}
-    for each in own:
-        texts = each | texts
+    for own_texts in texts_by_etalon:
+        for cleaned, written in own_texts.items():
+            texts.setdefault(cleaned, written)  # a text that several etalons have is sent once
     answers, cause = ask_in_batches(predictor, list(texts.values()), classes)
-    given = {verbatim: answers[text] for verbatim, text in texts.items() if text in answers}
+    given = {cleaned: answers[written] for cleaned, written in texts.items() if written in answers}
     content, answered = as_csv(given, etalons[0])
     if len(answered) < len(given):
         cause = cause or 'it gave a record with no label or score for a text (for no category, give "" or [])'
-    # Each etalon alone: a file that lacks one of them would pass for a file that was meant for the others.
-    for loaded, verbatims in zip(etalons, own, strict=True):
+    # Each etalon is checked alone: the night would take a file that lacks one for a file meant for the others.
+    for loaded, verbatims in zip(etalons, texts_by_etalon, strict=True):
         count = len(verbatims.keys() & answered)
         if not count or count / len(verbatims) < loaded.settings.min_coverage:
             error = InputError(

@@ -1,12 +1,15 @@
 """What to call, and how: the same for the command line, Python and the operator's file."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from etalon_reports.errors import InputError
 from etalon_reports.spelling import setting
+
+# An opened model. It takes a batch of texts, and returns an answer or None for each.
+Ask = Callable[[list[str]], list[Any]]
 
 
 class Predictor(BaseModel):
@@ -27,6 +30,7 @@ class BatchError(Exception):
 
 
 def make_predictor(values: Mapping[str, Any]) -> Predictor:
+    """Check `values`. An error quotes none of them, since they may hold a secret."""
     try:
         predictor = Predictor.model_validate(values)
     except ValidationError as error:

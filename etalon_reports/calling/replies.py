@@ -1,7 +1,7 @@
 """One reply, in any shape, as an answer for each text."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ _NO_SCORE = (str, dict, list, tuple, bool, np.bool_, BaseException)
 
 
 def read_reply(reply: Any, texts: list[str], classes: Any = None) -> list[Any]:
-    """None stands where the model failed on one text."""
+    """An answer for each text, or None where the model failed on it."""
     if isinstance(reply, dict):
         reply = reply.get("predictions")
     if classes is not None:
@@ -39,7 +39,7 @@ def read_reply(reply: Any, texts: list[str], classes: Any = None) -> list[Any]:
 
 
 def name_scores(matrix: Any, classes: Iterable[Any]) -> list[dict[str, Any]]:
-    """A record for each row. The prefix shows that each column is a category, whatever it is called."""
+    """The matrix as a record for each row. With the prefix prob_, even a class called "text" reads as a category."""
     names = [f"prob_{name}" for name in classes]
     try:
         scores = np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix)
@@ -50,14 +50,17 @@ def name_scores(matrix: Any, classes: Iterable[Any]) -> list[dict[str, Any]]:
             f"The scores do not fit the {len(names):,} classes. Give a matrix of numbers with a row for each text, "
             "and a different name for each of its columns."
         )
-    return [dict(zip(names, row, strict=True)) for row in scores]
+    rows = scores.tolist() if scores.dtype == np.float64 else scores  # a float32 must stay one, as in _values
+    return [dict(zip(names, row, strict=True)) for row in rows]
 
 
 def _refuse_reordered(answers: Sequence[Any], texts: list[str]) -> None:
-    """An answer that repeats its text shows the order."""
+    """Raise InputError if an answer quotes another text of the batch as its own."""
     asked = set(texts)
     for answer, text in zip(answers, texts, strict=True):
-        for key, value in answer.items() if isinstance(answer, dict) else ():
+        if not isinstance(answer, dict):
+            continue
+        for key, value in answer.items():
             if isinstance(value, str) and value != text and value in asked and is_usual(str(key), "text"):
                 raise InputError(
                     "The model gave its answers in another order than the texts. It must keep it."
@@ -65,20 +68,20 @@ def _refuse_reordered(answers: Sequence[Any], texts: list[str]) -> None:
 
 
 def _values(series: Any) -> list[Any]:
-    """A float32 stays one: widened, 0.7 falls just under a threshold of 0.7."""
+    """The values, with None for gaps. A float32 stays one: widened, 0.7 would miss a threshold of 0.7."""
     return [None if gap else value for value, gap in zip(series.array, series.isna(), strict=True)]
 
 
 def _is_failure(answer: Any) -> bool:
     if isinstance(answer, list | tuple):
-        return any(map(_tells_of_error, answer)) or (bool(answer) and all(map(_is_empty, answer)))
-    return _tells_of_error(answer) or _is_empty(answer)
+        return any(map(_reports_error, answer)) or (bool(answer) and all(map(_is_empty, answer)))
+    return _reports_error(answer) or _is_empty(answer)
 
 
-def _tells_of_error(answer: Any) -> bool:
+def _reports_error(answer: Any) -> bool:
     if not isinstance(answer, dict):
         return isinstance(answer, BaseException)
-    # A network that has overflowed still names its first label.
+    # A neural network that has overflowed still names a label, with the score NaN.
     if isinstance(answer.get("score"), float | np.floating) and math.isnan(answer["score"]):
         return True
     errors = (value for key, value in answer.items() if key in _ERROR_KEYS)
@@ -87,8 +90,17 @@ def _tells_of_error(answer: Any) -> bool:
 
 
 def _is_empty(answer: Any) -> bool:
-    return all(map(is_void, answer.values())) if isinstance(answer, dict) else is_void(answer)
+    return all(map(is_null, answer.values())) if isinstance(answer, dict) else is_null(answer)
 
 
-def is_void(value: Any) -> bool:
+def is_null(value: Any) -> bool:
     return value is None or (isinstance(value, float | np.floating) and math.isnan(value))
+
+
+def are_floats(values: Collection[Any]) -> bool:
+    """Are these all floats, and none NaN? It is a quick test, for records with a score for every category."""
+    return set(map(type, values)) <= {float, np.float32, np.float64} and not any(map(math.isnan, values))
+
+
+def too_deep() -> InputError:
+    return InputError("The model's reply is nested too deeply to be a list of answers.")

@@ -128,10 +128,9 @@ def test_answers_that_are_refused_are_kept(answer, options, remedy, command, mon
     monkeypatch.setattr(sys, "path", list(sys.path))
     ETALON.to_csv("etalon.csv", index=False)
     Path("paid.py").write_text(
-        "from tests.calling.test_calling import labels\n"
+        "def labels(texts): return ['Food' if 'soup' in text else 'Room' for text in texts]\n"
         f"def classify(texts): return [{answer} for text, label in zip(texts, labels(texts))]"
     )
     outcome = command("evaluate", "etalon.csv", "--predict", "paid:classify", *options)
-    del sys.modules["paid"]
     outcome.refused("answers are kept in report/predictions.csv")
     assert counts(evaluate(ETALON, "report/predictions.csv", **remedy))[0] == COUNTS[0]
