@@ -2,9 +2,9 @@
 
 import logging
 import os
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -12,7 +12,7 @@ from etalon_reports import report
 from etalon_reports.calling.predictions import call_model
 from etalon_reports.calling.predictor import Predictor, make_predictor
 from etalon_reports.calling.replies import name_scores
-from etalon_reports.errors import InputError
+from etalon_reports.errors import InputError, refuse_url
 from etalon_reports.evaluation.examples import Examples
 from etalon_reports.evaluation.loading import load_etalon, load_predictions, load_training
 from etalon_reports.evaluation.one_off import evaluate_files
@@ -34,8 +34,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 Input: TypeAlias = "str | Path | pd.DataFrame"
-# The answers of a model that was called.
-CALLED = "predictions.csv"
+# Where the answers of a model that was called are saved.
+ANSWERS_FILE = "predictions.csv"
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,9 +58,10 @@ class Report(Result):
 
         If the model was called, its answers are written too, as predictions.csv.
         """
-        called = {CALLED: self.predictions_csv} if self.predictions_csv else {}
+        # The answers go first, since drawing a report can fail.
+        answers = [save_answers(folder, self.predictions_csv)] if self.predictions_csv else []
         with styled(self.style):
-            return save(folder, report.render(self, self.examples, formats) | called)
+            return save(folder, report.render(self, self.examples, formats)) + answers
 
     def metrics(self) -> dict[str, float]:
         """A flat dictionary of numbers, fit for an experiment tracker."""
@@ -117,10 +118,12 @@ def evaluate(
     `settings` file. Bad input raises `InputError`.
     """
     classes = None if classes is None else list(classes)
-    how = {name: value for name in Predictor.model_fields if (value := options.pop(name, None)) is not None}
+    call_options = {name: options.pop(name, None) for name in Predictor.model_fields}
+    call_options = {name: value for name, value in call_options.items() if value is not None}
     if predict is not None and predictions is not None:
         raise InputError(f"Give predictions or {setting('predict')}, not both.")
-    for name in how if predict is None else ():
+    if predict is None and call_options:
+        name = next(iter(call_options))
         raise InputError(f"{setting(name)} does nothing without {setting('predict')}. Leave it out.")
     if predict is None and classes is not None:
         predictions = name_scores(predictions, classes)
@@ -135,7 +138,7 @@ def evaluate(
     chosen = _settings(settings, sources["etalon"], options)
     style = Style(chosen.language, _logo(chosen.logo, beside=None if options.get("logo") else settings))
     if predict is not None:
-        predictor = make_predictor({"predict": predict, **how})
+        predictor = make_predictor({"predict": predict, **call_options})
         return replace(_call_and_evaluate(predictor, classes, chosen, sources), style=style)
     result, examples = evaluate_files(chosen, **sources)
     return Report(**result.parts(), examples=examples, style=style)
@@ -162,10 +165,28 @@ def compare(
     return RankingReport(**vars(ranked))
 
 
+def save_answers(folder: str | Path, content: bytes) -> Path:
+    """Write a called model's answers as predictions.csv, and return its path.
+
+    A file of that name with other content is renamed first: it may be the user's own, or a paid call's.
+    """
+    refuse_url(folder)
+    file = Path(folder).expanduser() / ANSWERS_FILE
+    names = (file.with_stem(f"{file.stem}-earlier-{number}") for number in count(1))
+    try:
+        if file.is_file() and file.read_bytes() != content:
+            kept = file.rename(next(name for name in names if not os.path.lexists(name)))
+            log.warning("%s held other answers, so it is kept as %s.", file, kept.name)
+    except OSError as error:
+        raise InputError(f"{file} cannot be moved out of the way: {error.strerror}.") from None
+    save(folder, {ANSWERS_FILE: content})
+    return file
+
+
 def _call_and_evaluate(
     predictor: Predictor, classes: list[Any] | None, settings: Settings, sources: dict[str, Source]
 ) -> Report:
-    # A call takes time and money, so the other inputs show their faults first.
+    # A call takes time and money, so the other inputs are checked first.
     refuse_idle(settings, one_file=False)
     with load_etalon(sources["etalon"], settings) as loaded:
         if "training" in sources:
@@ -174,43 +195,48 @@ def _call_and_evaluate(
             load_predictions(loaded, sources["baseline"])
         content = call_model(predictor, [loaded], classes)
     with private_folder() as folder:
-        (folder / CALLED).write_bytes(content)
+        (folder / ANSWERS_FILE).write_bytes(content)
         try:
-            result, examples = evaluate_files(settings, **sources, predictions=Source(folder / CALLED))
+            result, examples = evaluate_files(settings, **sources, predictions=Source(folder / ANSWERS_FILE))
         except InputError as error:
             error.predictions_csv = content
             raise
     return Report(**result.parts(), examples=examples, predictions_csv=content)
 
 
-def _settings(file: str | Path | None, etalon: Source, options: dict[str, Any]) -> Settings:
-    values = {} if file is None else _from_file(Source(file), etalon.name)
-    return make_settings(
-        overlay(
-            values,
-            {
-                name: os.fspath(value) if isinstance(value, Path) else value
-                for name, value in options.items()
-                if value is not None
-            },
+def read_settings_file(file: str | Path | None, etalon: Source) -> dict[str, Any]:
+    """The values that a settings file has for this etalon; none without a file."""
+    if file is None:
+        return {}
+    source, name = Source(file), stem(etalon.name)
+    with source.local() as path:
+        settings = SettingsFile(path.read_bytes(), source.name)
+    # Otherwise a renamed etalon would lose its gates, and pass.
+    if settings.etalons and name not in settings.etalons:
+        raise InputError(
+            f"{source.name} has tables for the etalons {', '.join(settings.etalons)}, but none for this one. "
+            f'Add [etalons."{name}"], which may be empty, or give the etalon one of those names.'
         )
-    )
+    return settings.for_etalon(name)
+
+
+def _settings(file: str | Path | None, etalon: Source, options: dict[str, Any]) -> Settings:
+    """The file's settings, with the options over them."""
+    given = {
+        name: os.fspath(value) if isinstance(value, Path) else value
+        for name, value in options.items()
+        if value is not None
+    }
+    return make_settings(overlay(read_settings_file(file, etalon), given))
 
 
 def _logo(name: str | None, beside: str | Path | None) -> str | None:
-    """`beside` is the settings file that names it."""
+    """The logo as a data URL. If a settings file names it, it lies `beside` that file."""
     if name is None:
         return None
-    source = Source(name if beside is None else re.sub(r"[^/]*$", lambda _: name, str(beside), count=1))
+    if beside is not None:
+        folder, slash, _ = str(beside).rpartition("/")  # it may be a URL
+        name = folder + slash + name
+    source = Source(name)
     with source.local() as path, path.open("rb") as file:
         return logo_url(source.name, file.read(LARGEST_LOGO + 1))
-
-
-def _from_file(source: Source, etalon: str) -> dict[str, Any]:
-    with source.local() as path:
-        file = SettingsFile(path.read_bytes(), source.name)
-    if file.etalons and stem(etalon) not in file.etalons:
-        log.warning(
-            "%s has no [etalons.%s], so none of its [etalons] tables applies.", source.name, stem(etalon)
-        )
-    return file.for_etalon(stem(etalon))

@@ -46,3 +46,9 @@ def test_a_repeatable_option_that_is_not_given_leaves_the_files_value(score):
         score(ETALON.replace("CATEGORY", "mine"), SCORED, settings='category_column = "mine"').result["n"]
         == 2
     )
+
+
+def test_a_renamed_etalon_does_not_slip_past_its_gate(score):
+    file = "[etalons.main]\nmin_weighted_f1 = 0.99\n"
+    score(ETALON, SCORED, settings=file).refused("main", 'Add [etalons."etalon"]')
+    assert score(ETALON, SCORED, settings=file + '[etalons."etalon"]').status == 0

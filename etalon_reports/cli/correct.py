@@ -1,12 +1,13 @@
 """The command that applies a filled-in workbook to an etalon."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from etalon_reports.cli.files import CategoryColumn, Encoding, MultiTopic, Separator, Sheet, TextColumn
+from etalon_reports.cli.options import READING_LABELS, with_options
 from etalon_reports.cli.progress import say
+from etalon_reports.errors import refuse_url
 
 if TYPE_CHECKING:
     from etalon_reports.correcting.correct import Corrected
@@ -14,8 +15,8 @@ if TYPE_CHECKING:
 _MOST_CHANGES = 40
 
 
+@with_options("group_column", *READING_LABELS)
 def correct(
-    context: typer.Context,
     etalon: Annotated[
         str, typer.Argument(metavar="ETALON", help="The etalon that the report was made from.")
     ],
@@ -33,36 +34,27 @@ def correct(
         str | None,
         typer.Option(metavar="FILE", help="A settings.toml, over those that the workbook remembers."),
     ] = None,
-    multi_topic: MultiTopic = None,
-    separator: Separator = None,
-    text_column: TextColumn = None,
-    category_column: CategoryColumn = None,
-    group_column: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The etalon's column of main topics.")
-    ] = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
+    **options: Any,
 ) -> None:
     """Write a new etalon with the workbook's Decision column applied. No file is overwritten.
 
     The workbook remembers how the etalon was read, so the options for reading are seldom needed.
     """
+    from etalon_reports.api import read_settings_file
     from etalon_reports.correcting import correct as correcting
     from etalon_reports.inputs.source import Source
-    from etalon_reports.settings import Settings, SettingsFile, overlay, stem
+    from etalon_reports.settings import overlay
 
+    refuse_url(out)
     source = Source(etalon)
-    given = {name: value for name, value in context.params.items() if value not in (None, (), [])}
-    options = {name: value for name, value in given.items() if name in Settings.model_fields}
-    if settings:
-        with (file := Source(settings)).local() as path:
-            options = overlay(
-                SettingsFile(path.read_bytes(), file.name).for_etalon(stem(source.name)), options
-            )
-    say(_account(correcting.correct(source, Source(workbook), out.expanduser(), options)))
+    if extra_category:
+        options["extra_category"] = extra_category
+    values = overlay(read_settings_file(settings, source), options)
+    say(_account(correcting.correct(source, Source(workbook), out.expanduser(), values)))
 
 
 def _account(done: "Corrected") -> str:
+    """What was changed and written, as text."""
     from etalon_reports.cli.terminal import table
     from etalon_reports.report.numbers import plural, thousands
 
@@ -71,8 +63,9 @@ def _account(done: "Corrected") -> str:
 
     parts = []
     if rows := [(str(c.row), named(c.before), named(c.after)) for c in done.changes[:_MOST_CHANGES]]:
-        more = f"\n… and {thousands(len(done.changes) - len(rows))} more" * (len(done.changes) > len(rows))
-        parts.append(table([("Row", "Was", "Now"), *rows], right_aligned=[0]) + more)
+        changes = table([("Row", "Was", "Now"), *rows], right_aligned=[0])
+        more = len(done.changes) - len(rows)
+        parts.append(f"{changes}\n… and {thousands(more)} more" if more else changes)
     if done.new_categories:
         parts.append(table([("New to the etalon:", ", ".join(done.new_categories))], right_aligned=()))
     left_out = sum(change.after is None for change in done.changes)

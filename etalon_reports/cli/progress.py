@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class _Status(logging.Handler):
-    """The package's latest log line, rewritten in place with the time so far."""
+    """Prints warnings. On a terminal it also shows the latest other log line, in place, with the time so far."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -44,6 +44,7 @@ def _start_line() -> "Progress":
 
 @contextmanager
 def progress() -> Iterator[None]:
+    """Show the package's log while a command runs."""
     status, logger = _Status(), logging.getLogger("etalon_reports")
     logger.setLevel(logging.INFO)
     logger.addHandler(status)

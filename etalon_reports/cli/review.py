@@ -1,22 +1,23 @@
 """The command that reviews a period."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from etalon_reports.cli.files import Language
+from etalon_reports.cli.options import with_options
 from etalon_reports.cli.progress import say
-from etalon_reports.cli.store import StoreArgument, plain_faults
+from etalon_reports.cli.store import StoreArgument, os_errors_as_messages
 
 
-@plain_faults()
+@os_errors_as_messages()
+@with_options("language")
 def review(
     store: StoreArgument,
     start: Annotated[str, typer.Option("--from", metavar="DATE", help="The first day, as 2027-01-01.")],
     end: Annotated[str, typer.Option("--to", metavar="DATE", help="The last day.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where review.pdf and review.html go.")],
-    language: Language = None,
+    **options: Any,
 ) -> None:
     """Review all models over a period, from the archive."""
     from etalon_reports import review as reviewing
@@ -29,9 +30,10 @@ def review(
 
     opened = Store(store)
     config = Config(opened, None)
-    settings = config.settings(overrides={"language": language} if language else None)
+    settings = config.settings(overrides=options or None)
 
     def restyle(of_records: Style) -> Style:
+        """The store's logo, and the language that was set, or else that of the records."""
         is_chosen = "language" in settings.model_fields_set
         return Style(settings.language if is_chosen else of_records.language, config.style(settings).logo)
 

@@ -5,12 +5,15 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from etalon_reports.cli.progress import say
 from etalon_reports.errors import EtalonError
+
+if TYPE_CHECKING:
+    from etalon_reports.storage import Store
 
 StoreArgument = Annotated[
     str,
@@ -28,8 +31,8 @@ Reason = Annotated[
 
 
 @contextmanager
-def plain_faults() -> Iterator[None]:
-    """The DAGs retry a fault of the disk or the network. Here it is a message like any other."""
+def os_errors_as_messages() -> Iterator[None]:
+    """Turn a fault of the disk or the network into a plain message. Only the DAGs retry such faults."""
     try:
         yield
     except BrokenPipeError:  # as in `history | head`, which typer ends quietly
@@ -38,7 +41,7 @@ def plain_faults() -> Iterator[None]:
         raise EtalonError(str(error)) from None
 
 
-@plain_faults()
+@os_errors_as_messages()
 def run(
     store: StoreArgument,
     workers: Annotated[
@@ -58,7 +61,7 @@ def run(
     raise typer.Exit(int(night.failed))
 
 
-@plain_faults()
+@os_errors_as_messages()
 def status(
     store: StoreArgument, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
 ) -> None:
@@ -70,7 +73,7 @@ def status(
     raise typer.Exit(int(any(standing.status != "OK" for standing in found.standings)))
 
 
-@plain_faults()
+@os_errors_as_messages()
 def accept(
     store: StoreArgument,
     model: Annotated[str, typer.Argument(metavar="MODEL", help="Its folder under models/.")],
@@ -93,7 +96,7 @@ def accept(
     say(nightly.accept(nightly.Store(store), model, etalon, record, by=by, reason=reason))
 
 
-@plain_faults()
+@os_errors_as_messages()
 def void(
     store: StoreArgument,
     folder: Annotated[
@@ -108,7 +111,7 @@ def void(
     say(nightly.void(nightly.Store(store), folder, by=by, reason=reason))
 
 
-@plain_faults()
+@os_errors_as_messages()
 def history(
     store: StoreArgument,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="Only this model.")] = None,
@@ -122,24 +125,28 @@ def history(
     ] = False,
 ) -> None:
     """List the archived records, oldest first."""
-    from etalon_reports.archive import history as table
+    from etalon_reports.archive import history as records
     from etalon_reports.storage import Store
 
     if as_json and as_csv:
         raise typer.BadParameter("give --json or --csv, not both.")
-    rows = table.rows(Store(store), model, as_of, categories=categories)
-    if as_json or as_csv:
-        say(json.dumps(rows, indent=1) if as_json else table.as_csv(rows, categories))
+    rows = records.rows(Store(store), model, as_of, categories=categories)
+    if as_json:
+        say(json.dumps(rows, indent=1))
+    elif as_csv:
+        say(records.as_csv(rows, categories))
+    elif not rows:
+        say("No records.")
     else:
-        from etalon_reports.cli import terminal
+        from etalon_reports.cli.terminal import table
 
-        lines, figures = (
-            (table.as_category_lines, range(4, 8)) if categories else (table.as_lines, range(4, 7))
-        )
-        say(terminal.table(lines(rows), right_aligned=figures) if rows else "No records.")
+        if categories:
+            say(table(records.as_category_lines(rows), right_aligned=range(4, 8)))
+        else:
+            say(table(records.as_lines(rows), right_aligned=range(4, 7)))
 
 
-@plain_faults()
+@os_errors_as_messages()
 def export(
     store: StoreArgument,
     out: Annotated[str, typer.Option(metavar="FILE.zip", help="The pack to write.", show_default=False)],
@@ -152,7 +159,7 @@ def export(
     say(write(Store(store), out, model))
 
 
-@plain_faults()
+@os_errors_as_messages()
 def audit(
     store: Annotated[
         str,
@@ -185,7 +192,7 @@ def audit(
     raise typer.Exit(int(bool(found.damage)))
 
 
-@plain_faults()
+@os_errors_as_messages()
 def erase(
     store: StoreArgument,
     before: Annotated[
@@ -209,24 +216,35 @@ def erase(
         raise typer.BadParameter("give either --before or --verbatims.")
     refuse_unpacked(store)
     opened = Store(store)
-    if verbatims is None:
-        from etalon_reports.archive import erase as by_date
-        from etalon_reports.archive.history import parse_day
-
-        day = parse_day(before or "")
-        if not yes and (plan := by_date.plan_erasure(opened, day)).files:
-            typer.confirm(f"This deletes for good {plan.account()}\nGo on?", abort=True)
-        say(f"Erased {by_date.erase(opened, day).account()}\nThe files in models/ are yours to delete.")
-        complete = True
-    else:
-        from etalon_reports.archive.verbatims.erase import Search
-
-        search = Search(opened, verbatims)
-        if not yes and ((found := search.find()).files or found.yours):
-            typer.confirm(f"{found.account(done=False)}\nGo on?", abort=True)
-        found = search.erase()
-        say(found.account(done=True))
-        complete = not (found.in_chain or found.unreadable)
+    complete = True
+    if before is not None:
+        _erase_before(opened, before, confirm=not yes)
+    if verbatims is not None:
+        complete = _erase_verbatims(opened, verbatims, confirm=not yes)
     if archived_models(opened):
         refresh_index(opened)
     raise typer.Exit(int(not complete))
+
+
+def _erase_before(store: "Store", date: str, *, confirm: bool) -> None:
+    from etalon_reports.archive import erase as by_date
+    from etalon_reports.archive.history import parse_day
+
+    day = parse_day(date)
+    if confirm and (plan := by_date.plan_erasure(store, day)).files:
+        typer.confirm(f"This deletes for good {plan.account()}\nGo on?", abort=True)
+    say(f"Erased {by_date.erase(store, day).account()}\nThe files in models/ are yours to delete.")
+
+
+def _erase_verbatims(store: "Store", file: str, *, confirm: bool) -> bool:
+    """Erase the verbatims in `file`, and return whether the archive is now sure to hold none of them."""
+    from etalon_reports.archive.verbatims.erase import Search
+
+    search = Search(store, file)
+    if confirm:
+        found = search.find()
+        if found.files or found.yours:
+            typer.confirm(f"{found.account(done=False)}\nGo on?", abort=True)
+    found = search.erase()
+    say(found.account(done=True))
+    return not (found.in_chain or found.unreadable)

@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Container, Sequence
-from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,6 +22,17 @@ _MOST_ROWS = 15
 
 
 def evaluation(result: Result, written: Sequence[Path]) -> str:
+    """The category table, the main facts, advice and the verdict."""
+    parts = [_categories(result), table(_facts(result), right_aligned=()), *handoff.threshold_lines(result)]
+    step = next_step(result)
+    # Advice that the next step already gives is not repeated.
+    tips = (advice.striptags() for advice in (handoff.advice(result), tuning.advice(result)) if advice)
+    parts += [advice for advice in tips if advice not in step]
+    parts.append("Wrote " + ", ".join(map(str, written)))
+    return "\n\n".join([*parts, f"{_printable(headline(result))}\n{_printable(step)}"])
+
+
+def _facts(result: Result) -> list[tuple[str, str]]:
     settings, summary, data = result.settings, result.summary, result.data
     low, high = result.intervals.weighted_f1
     facts = [
@@ -37,15 +47,18 @@ def evaluation(result: Result, written: Sequence[Path]) -> str:
             f"{percent(summary.weighted_f1)} (95% interval {points(low)}–{points(high)})",
         ),
         ("Macro F1", percent(summary.macro_f1)),
-        ("Accuracy", percent(summary.accuracy) + " (misleads here)" * result.findings.accuracy_misleads),
+        (
+            "Accuracy",
+            percent(summary.accuracy) + (" (misleads here)" if result.findings.accuracy_misleads else ""),
+        ),
     ]
-    asides = {
+    reasons = {
         "with no text": data.no_text,
         "unlabelled": data.unlabelled,
         "conflicting": data.conflicting,
         "seen in training": data.seen_in_training,
     }
-    if left_out := ", ".join(f"{thousands(count)} {why}" for why, count in asides.items() if count):
+    if left_out := ", ".join(f"{thousands(count)} {why}" for why, count in reasons.items() if count):
         facts.append(("Left out", left_out))
     if data.missing_predictions:
         facts.append(("Missing predictions", f"{thousands(data.missing_predictions)}, counted as misses"))
@@ -54,40 +67,23 @@ def evaluation(result: Result, written: Sequence[Path]) -> str:
     if result.traffic:
         off = sum(share.advice == "correct" for share in result.traffic.shares)
         facts.append(("Traffic", f"{plural(result.traffic.n, 'text')}, {plural(off, 'share')} to correct"))
-    parts = [_categories(result), table(facts, right_aligned=()), *handoff.threshold_lines(result)]
-    step = next_step(result)
-    # The PDF gives these whatever the next step is.
-    tips = (advice.striptags() for advice in (handoff.advice(result), tuning.advice(result)) if advice)
-    parts += [advice for advice in tips if advice not in step]
-    parts.append("Wrote " + ", ".join(map(str, written)))
-    return "\n\n".join([*parts, f"{_printable(headline(result))}\n{_printable(step)}"])
+    return facts
 
 
 def _categories(result: Result) -> str:
     beta = result.settings.beta
     shown = worst_first(result)[:_MOST_ROWS]
-    header = [
-        "Category",
-        "Total",
-        "Percent",
-        "TP",
-        "TN",
-        "FP",
-        "FN",
-        "Precision",
-        "Recall",
-        "F1",
-        f"F{beta:g}",
-    ]
+    header = ["Category", "Total", "Percent", "TP", "TN", "FP", "FN", "Precision", "Recall", "F1"]
     rows = [
-        [
-            *(c.name, thousands(c.total), percent(c.percent)),
-            *map(thousands, (c.tp, c.tn, c.fp, c.fn)),
-            *map(percent, (c.precision, c.recall, c.f1, c.f_beta)),
-        ]
+        [c.name, thousands(c.total), percent(c.percent)]
+        + [thousands(count) for count in (c.tp, c.tn, c.fp, c.fn)]
+        + [percent(ratio) for ratio in (c.precision, c.recall, c.f1)]
         for c in shown
     ]
-    text = table([row[: 10 if beta == 1 else 11] for row in (header, *rows)])
+    if beta != 1:
+        header.append(f"F{beta:g}")
+        rows = [[*row, percent(c.f_beta)] for row, c in zip(rows, shown, strict=True)]
+    text = table([header, *rows])
     more = len(result.categories) - len(shown)
     return f"{text}\n… and {plural(more, 'more category', 'more categories')}" if more else text
 
@@ -130,11 +126,11 @@ def table(rows: Sequence[Sequence[str]], right_aligned: Container[int] = range(1
         room = " " * (widths[at] - cell_len(cell))
         return room + cell if at in right_aligned else cell + room
 
-    return "\n".join("  ".join(starmap(padded, enumerate(row))).rstrip() for row in shown)
+    return "\n".join("  ".join(padded(at, cell) for at, cell in enumerate(row)).rstrip() for row in shown)
 
 
 def _printable(text: str) -> str:
-    """A category's name must not be able to drive the terminal."""
-    return (
-        text if text.isprintable() else "".join("�" if unicodedata.category(c) == "Cc" else c for c in text)
-    )
+    """The text with its control characters replaced, so that a category's name cannot drive the terminal."""
+    if text.isprintable():
+        return text
+    return "".join("�" if unicodedata.category(character) == "Cc" else character for character in text)
