@@ -19,7 +19,6 @@ from airflow.sdk.exceptions import AirflowException, AirflowFailException, Airfl
 if TYPE_CHECKING:
     from airflow.sdk import Context
 
-    from etalon_reports.mail.server import Security
     from etalon_reports.nightly import MailServer, Store
 
 logging.getLogger("weasyprint.progress").setLevel(logging.WARNING)  # else ten lines for each PDF
@@ -40,11 +39,12 @@ VERIFY_FIELDS = {
     "categories_count": "Categories Count",
 }
 SCHEDULE = os.environ.get("ETALON_REPORTS_SCHEDULE") or "0 2 * * *"
-TASKS = {
+TASK_DEFAULTS = {
     "retries": 2,
     # Mapped tasks ignore this setting unless it is passed on.
     "retry_delay": timedelta(seconds=conf.getint("core", "default_task_retry_delay")),
-    # Frees the one active run from a task that hangs. A retry keeps the records already made.
+    # Only one run is active at a time, so a hung task would block every later night.
+    # A retry keeps the records already made.
     "execution_timeout": timedelta(hours=6),
     "on_failure_callback": log_reason,
     "on_retry_callback": log_reason,
@@ -56,7 +56,7 @@ TASKS = {
     start_date=datetime(2025, 1, 1, tzinfo=UTC),  # the schedule takes its time zone from this
     catchup=False,
     max_active_runs=1,
-    default_args=TASKS,
+    default_args=TASK_DEFAULTS,
     tags=["etalon"],
 )
 def etalon_nightly() -> None:
@@ -110,7 +110,7 @@ def etalon_nightly() -> None:
 
 @dag(
     schedule=None,
-    default_args=TASKS,
+    default_args=TASK_DEFAULTS,
     tags=["etalon"],
     params={
         "model": Param(type="string", minLength=1, title="Model", description="Its folder under models/."),
@@ -165,7 +165,7 @@ def etalon_verify() -> None:
 @dag(
     schedule=None,
     # A retry could record the decision twice.
-    default_args={**TASKS, "retries": 0},
+    default_args={**TASK_DEFAULTS, "retries": 0},
     tags=["etalon"],
     params={
         "decision": Param(
@@ -203,7 +203,8 @@ def etalon_decide() -> None:
         form, user = context["params"], context["dag_run"].triggering_user_name
         if not user:
             raise AirflowFailException("A decision needs a name. Log in, and press Trigger.")
-        if not form["model" if form["decision"] == "accept" else "record"]:
+        needed = "model" if form["decision"] == "accept" else "record"
+        if not form[needed]:
             raise AirflowFailException("Fill in Model to accept, or Record to void.")
         signed = {"by": user, "reason": form["reason"]}
         with open_store() as store:
@@ -216,18 +217,19 @@ def etalon_decide() -> None:
 
 
 @contextmanager
-def open_store(fields: dict[str, str] | None = None) -> Iterator[Store]:
+def open_store(form_titles: dict[str, str] | None = None) -> Iterator[Store]:
     """The store in ETALON_REPORTS_STORE. Errors that a person must put right are not retried.
 
-    An error calls the settings in `fields` by those titles.
+    An error names a setting by its title in `form_titles`, if it has one there.
     """
+    from etalon_reports.connections import s3_options
     from etalon_reports.errors import EtalonError, InputError
     from etalon_reports.nightly import Store
     from etalon_reports.spelling import Value, in_toml
 
     def spelling(name: str, value: Value) -> str:
-        if fields and name in fields:
-            return f"the form's {fields[name]}"
+        if form_titles and name in form_titles:
+            return f"the form's {form_titles[name]}"
         return f"{in_toml(name, value)} in settings.toml"
 
     try:
@@ -235,8 +237,9 @@ def open_store(fields: dict[str, str] | None = None) -> Iterator[Store]:
         if not location:
             raise InputError("Set ETALON_REPORTS_STORE, on every worker, to the store's folder or URL.")
         # s3://connection@bucket/path is Airflow's own way to name a connection.
-        if url := re.fullmatch(r"s3://(?:([\w.-]+)@)?([^/:@]+(?:/.*)?)", location):
-            yield Store(f"s3://{url[2]}", s3_options(connection(url[1], "aws_default")))
+        if url := re.fullmatch(r"s3://(?:(?P<connection>[\w.-]+)@)?(?P<path>[^/:@]+(?:/.*)?)", location):
+            aws = connection(url["connection"], "aws_default")
+            yield Store(f"s3://{url['path']}", s3_options(aws) if aws else {})
         else:
             yield Store(location)
     except EtalonError as error:
@@ -244,7 +247,7 @@ def open_store(fields: dict[str, str] | None = None) -> Iterator[Store]:
 
 
 def connection(named: str | None, default: str) -> Connection | None:
-    """A connection that was named must exist; the default one need not."""
+    """The connection `named`, which must exist. With no name, the `default` one or None."""
     try:
         return Connection.get(named or default)
     except AirflowNotFoundException:
@@ -253,56 +256,12 @@ def connection(named: str | None, default: str) -> Connection | None:
         return None
 
 
-def s3_options(aws: Connection | None) -> dict[str, Any]:
-    """s3fs's options. Whatever the connection leaves out comes from the environment."""
-    if aws is None:
-        return {}
-    extra = aws.extra_dejson
-    for_s3 = extra.get("service_config", {}).get("s3", {})
-    options = {
-        "key": aws.login or extra.get("aws_access_key_id"),
-        "secret": aws.password or extra.get("aws_secret_access_key"),
-        "token": extra.get("aws_session_token"),
-        "profile": extra.get("profile_name"),
-        "endpoint_url": for_s3.get("endpoint_url", extra.get("endpoint_url")),
-        "config_kwargs": extra.get("config_kwargs"),
-        "client_kwargs": {name: extra[name] for name in ("region_name", "verify") if name in extra},
-    }
-    return {name: value for name, value in options.items() if value}
-
-
 def mail_server() -> MailServer | None:
-    from etalon_reports.nightly import MailServer
+    """The mail connection's server, if there is such a connection."""
+    from etalon_reports import connections
 
     smtp = connection(os.environ.get("ETALON_REPORTS_SMTP_CONNECTION"), "smtp_default")
-    if smtp is None:
-        return None
-    extra = smtp.extra_dejson
-    # The SMTP provider's operator can choose OAuth itself, and then the connection holds only the token.
-    has_token = extra.get("access_token") or extra.get("client_secret")
-    if extra.get("auth_type") == "oauth2" or (has_token and not smtp.password):
-        raise AirflowFailException(
-            f"The mail connection {smtp.conn_id} logs in with OAuth, which is not supported. Name one with a "
-            "password, or a relay that needs no login, in ETALON_REPORTS_SMTP_CONNECTION."
-        )
-    # In a connection's URI, "false" arrives as a string.
-    no_ssl, no_tls = (
-        str(extra.get(name)).lower() in ("true", "1") for name in ("disable_ssl", "disable_tls")
-    )
-    security: Security = "starttls"
-    if no_ssl and no_tls:
-        security = "plain"
-    elif no_tls or (smtp.port == 465 and not no_ssl):
-        security = "tls"
-    return MailServer(
-        host=smtp.host or "localhost",
-        port=smtp.port or {"plain": 25, "starttls": 587, "tls": 465}[security],
-        security=security,
-        user=smtp.login,
-        password=smtp.password,
-        sender=extra.get("from_email"),
-        timeout=float(extra.get("timeout", 30)),
-    )
+    return connections.mail_server(smtp) if smtp else None
 
 
 etalon_nightly()

@@ -4,7 +4,6 @@ import datetime as dt
 import hashlib
 import io
 import json
-import mimetypes
 import os
 import re
 import secrets
@@ -17,20 +16,13 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
+from etalon_reports import filesystems
 from etalon_reports.errors import InputError, SetupError, StoreError, public_reason, public_url
 
 T = TypeVar("T")
 
 _BLOCK = 2**20
 _PROBE = "state/probe.txt"
-# These concern one file, and callers tell them apart. Any other fault is the whole store's.
-_FILE_ERRORS = (FileNotFoundError, NotADirectoryError, IsADirectoryError, PermissionError)
-
-# docs/services.md states the times that follow from these.
-_TRIES = 3
-_SILENCE_SECONDS = 15
-_GIVE_UP_SECONDS = 60
-_SLOWEST_UPLOAD = 100_000  # bytes a second
 
 
 @dataclass(frozen=True)
@@ -44,25 +36,9 @@ class Entry:
     stamp: str  # changes whenever the content does, and costs no download; empty for a broken link
 
 
-def open_url(location: str, options: dict[str, Any]) -> tuple[Any, str]:
-    """fsspec's file system for a folder or a URL, and the path in it. S3 is not waited for long."""
-    from fsspec.core import url_to_fs
-
-    if not location.startswith(("s3://", "s3a://")):
-        return url_to_fs(location, **options)
-    if re.match(r"\w+://(?!arn:)[^/]*[:@]", location):
-        raise InputError(
-            "An S3 URL cannot hold credentials. Put them in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
-        )
-    limits = {"read_timeout": _SILENCE_SECONDS, "retries": {"total_max_attempts": _TRIES}}
-    system, path = url_to_fs(
-        location, **options | {"config_kwargs": limits | options.get("config_kwargs", {})}
-    )
-    system.retries = 1  # s3fs would multiply botocore's tries by 25
-    return system, path
-
-
 class Store:
+    """An open store. Making one checks that it can be reached, and has models/ or archive/."""
+
     def __init__(self, location: str | Path, options: dict[str, Any] | None = None) -> None:
         self.location, self.options = str(location), options or {}
         self._stalled_until = 0.0
@@ -75,7 +51,7 @@ class Store:
             )
         try:
             # A cached listing would hide what another run has just written.
-            self._fs, root = open_url(self.location, self.options | {"use_listings_cache": False})
+            self._fs, root = filesystems.open_url(self.location, self.options | {"use_listings_cache": False})
         except InputError:
             raise
         except ImportError as error:
@@ -88,6 +64,9 @@ class Store:
         self._root = root.rstrip("/")
         self.is_local = "file" in self._fs.protocol
         self._is_s3 = "s3" in self._fs.protocol
+        self._check_is_store(shown)
+
+    def _check_is_store(self, shown: str) -> None:
         try:
             names = [info["name"] for info in self._listing("")]
         except OSError as error:
@@ -101,6 +80,7 @@ class Store:
             )
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets the location, and opens the store itself."""
         return Store, (self.location, self.options)
 
     def where(self, path: str = "") -> str:
@@ -112,7 +92,7 @@ class Store:
     def check_writable(self) -> None:
         """Raise StoreError if nothing can be written, and SetupError if `create` would overwrite.
 
-        The probe's file stays, so that every later check is one refused write.
+        The test file stays in the store, so that each later check costs only one refused write.
         """
         content = b"etalon-reports checks with this file that the store never overwrites by mistake.\n"
         try:
@@ -201,18 +181,18 @@ class Store:
         """The result of `operation`. Its error becomes one line that names `path` and holds no secret."""
         kind: type[OSError] = StoreError
         reason = "its server does not answer"
-        # A stalled server is waited for once, and not again by each step that tidies up.
+        # After a timeout, calls fail at once for a while. Else each step that tidies up would wait again.
         if time.monotonic() >= self._stalled_until:
             try:
-                return _with_retries(operation)
+                return filesystems.with_retries(operation)
             except InputError:
                 raise
-            except _FILE_ERRORS as error:
+            except filesystems.FILE_ERRORS as error:
                 kind = type(error)
                 reason = "no such file" if kind is FileNotFoundError else public_reason(error, self.location)
             except Exception as error:  # the file systems' errors share no base class
-                if _is_caused_by(error, TimeoutError):
-                    self._stalled_until = time.monotonic() + _GIVE_UP_SECONDS
+                if filesystems.is_caused_by(error, TimeoutError):
+                    self._stalled_until = time.monotonic() + filesystems.GIVE_UP_SECONDS
                 else:
                     reason = public_reason(error, self.location)
         failure = kind(f"{self.where(path)} cannot be {verb}: {reason}.")
@@ -242,8 +222,10 @@ class Store:
         if info["type"] == "directory":
             return Entry(name, path, True, never, "")
         when = info.get("mtime", info.get("LastModified"))
-        when = self._fs.modified(info["name"]) if when is None else when
-        when = when if isinstance(when, dt.datetime) else dt.datetime.fromtimestamp(when, dt.UTC)
+        if when is None:
+            when = self._fs.modified(info["name"])
+        if not isinstance(when, dt.datetime):
+            when = dt.datetime.fromtimestamp(when, dt.UTC)
         tag = info.get("ETag") or info.get("etag")
         # "created" is the inode's change time, which moves even when a copy keeps the old mtime.
         version = tag or f"{when.timestamp()} {info.get('created')} {info.get('ino')}"
@@ -253,8 +235,7 @@ class Store:
         try:
             self._write(path, content, "create")
         except OSError as error:
-            # s3fs knows only Amazon's wording of "it exists". Other servers give the bare status.
-            if isinstance(error, FileExistsError) or _s3_status(error) in (304, 412):
+            if filesystems.says_file_exists(error):
                 return False
             raise
         return True
@@ -264,62 +245,21 @@ class Store:
         if self.is_local:
             _write_locally(Path(full), content, os.link if mode == "create" else os.replace)
         elif isinstance(content, Path):
-            self._fs.put_file(
-                str(content), full, mode=mode, **self._upload_options(path, content.stat().st_size)
-            )
+            options = filesystems.upload_options(self._fs, path, content.stat().st_size)
+            self._fs.put_file(str(content), full, mode=mode, **options)
         else:
-            self._fs.pipe_file(full, content, mode=mode, **self._upload_options(path, len(content)))
-
-    def _upload_options(self, path: str, size: int) -> dict[str, Any]:
-        # Without a type, a browser would download a report rather than show it.
-        kind = mimetypes.guess_type(path)[0] or "application/octet-stream"
-        if self._is_s3:
-            # Each part in flight is 50 MB. botocore has no time limit on sending.
-            seconds = _GIVE_UP_SECONDS + size / _SLOWEST_UPLOAD
-            return {"ContentType": kind, "max_concurrency": 2, "timeout": seconds}
-        if "gs" in self._fs.protocol:
-            return {"content_type": kind}
-        if "abfs" in self._fs.protocol:
-            from azure.storage.blob import ContentSettings
-
-            return {"content_settings": ContentSettings(content_type=kind)}
-        return {}
+            options = filesystems.upload_options(self._fs, path, len(content))
+            self._fs.pipe_file(full, content, mode=mode, **options)
 
 
 def _doubled_slash(folder: str) -> InputError:
     return InputError(f"{folder}// is not read. Upload its files again with one slash, and delete it.")
 
 
-def _with_retries(operation: Callable[[], T]) -> T:
-    """Try again after a reply that was cut short, or a status that S3's reference says to retry."""
-    for attempt in range(1, _TRIES):
-        try:
-            return operation()
-        except _FILE_ERRORS:
-            raise
-        except Exception as error:
-            from aiohttp import ClientPayloadError
-
-            if _s3_status(error) not in (409, 500, 503) and not _is_caused_by(error, ClientPayloadError):
-                raise
-        time.sleep(attempt / 2)
-    return operation()
-
-
-def _is_caused_by(error: BaseException | None, kind: type[Exception]) -> bool:
-    return error is not None and (
-        isinstance(error, kind) or _is_caused_by(error.__cause__ or error.__context__, kind)
-    )
-
-
-def _s3_status(error: BaseException) -> int | None:
-    """The HTTP status behind an error of s3fs."""
-    response = getattr(error.__cause__, "response", None)
-    return response.get("ResponseMetadata", {}).get("HTTPStatusCode") if isinstance(response, dict) else None
-
-
 def _write_locally(target: Path, content: bytes | Path, place: Callable[[Path, Path], None]) -> None:
-    with suppress(FileExistsError):  # a file in the folder's place must not pass for the target
+    """Write a hidden part file, then `place` it at the target in one step."""
+    # If a file stands in the folder's place, FileExistsError would be taken to mean that the target exists.
+    with suppress(FileExistsError):
         target.parent.mkdir(parents=True, exist_ok=True)
     part = target.with_name(f".{secrets.token_hex(8)}.part")
     try:

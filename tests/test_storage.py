@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import fsspec
 import pytest
 
-from etalon_reports import storage
+from etalon_reports import filesystems
 from etalon_reports.errors import InputError, SetupError, StoreError, public_url
 from etalon_reports.storage import Store
 from tests.servers import free_port
@@ -222,8 +222,8 @@ STEPS = {
 
 @pytest.mark.parametrize("step", STEPS)
 def test_a_stalled_server_is_one_line_and_is_waited_for_once(bucket, s3, monkeypatch, step):
-    monkeypatch.setattr(storage, "_GIVE_UP_SECONDS", 1)
-    monkeypatch.setattr(storage, "_SLOWEST_UPLOAD", 10**9)
+    monkeypatch.setattr(filesystems, "GIVE_UP_SECONDS", 1)
+    monkeypatch.setattr(filesystems, "_SLOWEST_UPLOAD", 10**9)
     store = Store(bucket.location, {"config_kwargs": {"read_timeout": 1, "retries": {"max_attempts": 0}}})
     asked, over = [], threading.Event()
 

@@ -12,9 +12,9 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from etalon_reports.errors import EtalonError, InputError, SetupError, public_reason, public_url
+from etalon_reports.filesystems import open_url
 from etalon_reports.inputs import limits
 from etalon_reports.scratch import private_folder
-from etalon_reports.storage import open_url
 
 _SILENCE_SECONDS = 60
 
