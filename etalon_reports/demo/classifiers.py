@@ -15,7 +15,7 @@ LOOKALIKES = {
     ("Returns", "Delivery"): 0.3,
     ("Loyalty card", "Billing"): 0.6,
 }
-# Rare topics are learned less well.
+# How well a topic is learned, where that is under 1. Rare topics are learned less well.
 LEARNED = {"Billing": 0.8, "Packaging": 0.65, "Website": 0.85, "Loyalty card": 0.6}
 
 
@@ -28,9 +28,9 @@ class Version:
 
 def sentiment_scores(comment: Comment, version: Version) -> dict[str, float]:
     evidence = dict.fromkeys(SENTIMENTS, 0.0)
-    misleading = 0.55 if comment.sounds != comment.sentiment else 0
+    misleading = 0.55 if comment.apparent_sentiment != comment.sentiment else 0
     evidence[comment.sentiment] += (0.7 if comment.sentiment == "Neutral" else 1) - misleading
-    evidence[comment.sounds] += misleading
+    evidence[comment.apparent_sentiment] += misleading
     weights = {name: math.exp(logit) for name, logit in _logits(evidence, comment, version).items()}
     return {name: weight / sum(weights.values()) for name, weight in weights.items()}
 
@@ -43,7 +43,8 @@ def topic_scores(comment: Comment, version: Version) -> dict[str, float]:
         for topic in TOPICS
     }
     if version.lost and version.lost[0] in comment.topics:
-        evidence |= {version.lost[0]: 0.5, version.lost[1]: 0.85}
+        lost, taken_for = version.lost
+        evidence |= {lost: 0.5, taken_for: 0.85}
     return {
         name: 1 / (1 + math.exp(3.6 - logit)) for name, logit in _logits(evidence, comment, version).items()
     }

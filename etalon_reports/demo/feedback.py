@@ -19,7 +19,7 @@ class Comment:
     channel: str
     sentiment: str
     topics: tuple[str, ...]
-    sounds: str  # the sentiment that a hasty reader would take from it
+    apparent_sentiment: str  # what a hasty reader would take from it
 
 
 def comments(count: int, random: Random) -> list[Comment]:
@@ -35,13 +35,13 @@ def comments(count: int, random: Random) -> list[Comment]:
 def _comment(random: Random) -> Comment:
     shares = [PHRASES["topics"][topic]["share"] for topic in TOPICS]
     topics = tuple(dict.fromkeys(random.choices(TOPICS, shares, k=random.choice([1, 1, 1, 2, 2, 3]))))
-    sentiment = sounds = random.choices(SENTIMENTS, [42, 16, 42])[0]
+    sentiment = apparent_sentiment = random.choices(SENTIMENTS, [42, 16, 42])[0]
     tones, joiner = [sentiment] * len(topics), " Also, "
     if sentiment != "Neutral" and len(topics) == 2 and random.random() < 0.25:
-        sounds = tones[0] = "Positive" if sentiment == "Negative" else "Negative"
+        apparent_sentiment = tones[0] = "Positive" if sentiment == "Negative" else "Negative"
         joiner = " That said, "
     elif sentiment == "Negative" and len(topics) == 1 and random.random() < 0.15:
-        sounds, tones = "Positive", ["tricky"]
+        apparent_sentiment, tones = "Positive", ["tricky"]
 
     clauses = [random.choice(PHRASES["topics"][t][tone]) for t, tone in zip(topics, tones, strict=True)]
     words = {slot: random.choice(choices) for slot, choices in PHRASES["slots"].items()}
@@ -51,11 +51,11 @@ def _comment(random: Random) -> Comment:
         text += link + clause
     if random.random() < 0.3:
         text = f"{random.choice(PHRASES['openers']['any'])} {text}"
-    if sounds == sentiment and random.random() < 0.4:
+    if apparent_sentiment == sentiment and random.random() < 0.4:
         text = f"{text} {random.choice(PHRASES['closers'][sentiment])}"
     text = re.sub(r"\ba (?=[aeiou])", "an ", text)
 
     channel = random.choices(list(CHANNELS), list(CHANNELS.values()))[0]
     if channel == "Chat":
         text = text.lower().replace("'", "").rstrip(".")
-    return Comment(text, channel, sentiment, topics, sounds)
+    return Comment(text, channel, sentiment, topics, apparent_sentiment)

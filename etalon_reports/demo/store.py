@@ -3,13 +3,15 @@
 import csv
 import datetime as dt
 import io
+import os
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from random import Random
 
 from etalon_reports.demo.classifiers import Version, sentiment_scores, topic_scores
 from etalon_reports.demo.feedback import MAIN_TOPICS, SENTIMENTS, TOPICS, Comment, comments
 from etalon_reports.errors import InputError, SetupError, public_reason, public_url
-from etalon_reports.storage import open_url
+from etalon_reports.filesystems import open_url
 
 ETALON_SIZE = 900
 
@@ -21,8 +23,6 @@ from stock phrases, gave them their labels and simulated the models' predictions
     "settings.toml": """\
 # Defaults for every model. With no recipients, the mail goes to outbox/.
 slice = "CHANNEL"
-# The demo's files are whole from the start. Remove this line if you upload files of your own.
-settle_seconds = 0
 """,
     "models/sentiment/settings.toml": """\
 min_weighted_f1 = 0.7
@@ -49,7 +49,7 @@ min_f1 = 0.8
 title = "Shop feedback by topic (synthetic)"
 """,
 }
-# Each is a little weaker than the last, so that only the best shows the slide.
+# Each is only a little weaker than the last, so the fall shows only against the best so far.
 SENTIMENT_VERSIONS = [Version(7 * (5 - week), round(3.5 - 0.07 * week, 2)) for week in range(6)]
 TOPIC_VERSIONS = [
     Version(21, 5.2),
@@ -61,7 +61,7 @@ TOPIC_VERSIONS = [
 
 def write_demo(store: str) -> None:
     """Write the demo, with its newest files dated today, to a folder or URL that is not yet a store."""
-    shown = public_url(store)
+    shown, a_minute_ago = public_url(store), time.time() - 60
     try:
         fs, root = open_url(store, {})
         for name in ("models", "archive", *TEXT_FILES):
@@ -70,9 +70,12 @@ def write_demo(store: str) -> None:
                     f"{shown} already holds {name}, and the demo overwrites nothing. Name a new folder."
                 )
         for path, text in _files(dt.datetime.now(dt.UTC).date()):
-            if "file" in fs.protocol:  # on S3 this would create a mistyped bucket
-                fs.makedirs(f"{root}/{path}".rpartition("/")[0], exist_ok=True)
-            fs.pipe_file(f"{root}/{path}", text.encode(), mode="create")
+            file, is_local = f"{root}/{path}", "file" in fs.protocol
+            if is_local:  # on S3 this would create a mistyped bucket
+                fs.makedirs(file.rpartition("/")[0], exist_ok=True)
+            fs.pipe_file(file, text.encode(), mode="create")
+            if is_local:  # the night would wait for a file that has only just changed
+                os.utime(file, (a_minute_ago, a_minute_ago))
     except ImportError as error:
         raise SetupError(f"The store {shown} needs a package that is missing. {error}.") from None
     except OSError as error:
@@ -81,19 +84,22 @@ def write_demo(store: str) -> None:
 
 
 def _files(today: dt.date) -> Iterator[tuple[str, str]]:
+    """Each file's path and content."""
     yield from TEXT_FILES.items()
     random = Random(1)
     everything = comments(5 * ETALON_SIZE, random)
     # A few comments leak into the training files, as they do in life.
     etalon, training = everything[:ETALON_SIZE], everything[ETALON_SIZE - 4 :]
 
-    def slip(label: str, labels: Sequence[str]) -> str:
-        """Etalons have mistakes too."""
+    def mislabel_some(label: str, labels: Sequence[str]) -> str:
+        """The label or, one time in fifty, a random one. Real etalons have mistakes too."""
         return random.choice(labels) if random.random() < 0.02 else label
 
     labellers: dict[str, Callable[[Comment], str]] = {
-        "sentiment": lambda comment: slip(comment.sentiment, SENTIMENTS),
-        "topics": lambda comment: " | ".join(dict.fromkeys(slip(topic, TOPICS) for topic in comment.topics)),
+        "sentiment": lambda comment: mislabel_some(comment.sentiment, SENTIMENTS),
+        "topics": lambda comment: " | ".join(
+            dict.fromkeys(mislabel_some(topic, TOPICS) for topic in comment.topics)
+        ),
     }
     for model, label in labellers.items():
         for path, part in (("etalons/feedback.csv", etalon), ("training/training.csv", training)):

@@ -1,5 +1,6 @@
 import datetime as dt
 import json
+import time
 from pathlib import Path
 
 import pytest
@@ -60,3 +61,9 @@ def test_the_first_night_shows_a_slide_and_a_missed_target(tmp_path):
     assert packaging["counted"] < packaging["interval"][0] and len(traffic["groups"]) == 4
     assert all("synthetic" in result["etalon_title"] for result in (topics, sentiment))
     assert len(list(tmp_path.glob("outbox/*.eml"))) == 1
+
+
+def test_the_demo_store_waits_for_a_half_written_file_but_not_for_its_own(tmp_path):
+    write_demo(str(tmp_path))
+    assert "settle_seconds" not in (tmp_path / "settings.toml").read_text()
+    assert max(file.stat().st_mtime for file in tmp_path.rglob("*.csv")) < time.time() - 5
