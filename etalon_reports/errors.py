@@ -20,7 +20,7 @@ class EtalonError(Exception):
 class InputError(EtalonError, ValueError):
     """A file or a setting is at fault, so trying again will not help."""
 
-    # What a model that was called had answered by then, which took time and money.
+    # The answers that a called model had given before the error, so that they need not be paid for again.
     predictions_csv: bytes | None = None
 
 
@@ -72,6 +72,6 @@ def without(text: str, secrets: Iterable[str]) -> str:
 
 
 def refuse_url(output: object) -> None:
-    """A URL taken for a path would become a local folder, named after its credentials."""
+    """Raise InputError if `output` is a URL. As a path, it would make a folder named after its credentials."""
     if re.match(r"\w{2,}:/", str(output)):
         raise InputError("The output must be a local folder or file, not a URL. Upload it afterwards.")

@@ -33,7 +33,7 @@ def clear_abandoned() -> None:
 
 @contextmanager
 def _locked(folder: str | Path) -> Iterator[None]:
-    """The system frees the lock however its process ends. A process id could be reused, or a container's."""
+    """Lock the folder, or raise OSError if it is locked. The system frees the lock however the process ends."""
     import fcntl  # Windows lacks it, and can still score local files
 
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)

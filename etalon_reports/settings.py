@@ -42,6 +42,13 @@ def _address(value: str) -> str:
     return value
 
 
+def _unwrap_short_list(value: Any) -> Any:
+    """None for an empty list, and the item itself for a list of one."""
+    if isinstance(value, list | tuple) and len(value) <= 1:
+        return value[0] if value else None
+    return value
+
+
 # TOML has no null, and a model must be able to unset what the store sets.
 Unsettable = BeforeValidator(lambda value: None if str(value).lower() == "none" else value)
 Ratio = Annotated[float, Field(ge=0, le=1)]
@@ -50,7 +57,7 @@ Name = Annotated[str, Field(min_length=1)]
 # One name stays a plain string, which is how the archive's records hold it.
 OneOrMore = Annotated[
     Name | tuple[Name, ...] | None,
-    BeforeValidator(lambda v: (v[0] if len(v) == 1 else v or None) if isinstance(v, list | tuple) else v),
+    BeforeValidator(_unwrap_short_list),
 ]
 Addresses = Annotated[
     tuple[Annotated[str, AfterValidator(_address)], ...],
@@ -141,9 +148,8 @@ def scoring_of(values: Mapping[str, Any]) -> dict[str, Any]:
     """Of these settings, those that move figures. One that is not there has its default."""
     thresholds = {name: own.get("threshold") for name, own in values.get("categories", {}).items()}
     own = {name: threshold for name, threshold in thresholds.items() if threshold is not None}
-    return {name: values.get(name, default) for name, default in _SCORING_DEFAULTS} | {
-        "categories.threshold": own
-    }
+    general = {name: values.get(name, default) for name, default in _SCORING_DEFAULTS}
+    return general | {"categories.threshold": own}
 
 
 _SCORING_DEFAULTS = [(name, field.default) for name, field in Scoring.model_fields.items()]
@@ -159,6 +165,7 @@ def make_settings(values: Mapping[str, Any], origin: str = "Settings") -> Settin
 
 
 def _explain(problem: Mapping[str, Any]) -> str:
+    """One of pydantic's errors, as a sentence."""
     name, *inner = map(str, problem["loc"])
     if name == "categories":
         if len(inner) < 2 or problem["type"] == "extra_forbidden":
@@ -173,8 +180,9 @@ def _explain(problem: Mapping[str, Any]) -> str:
         advice = f"Did you mean {close[0]}?" if close else f"Known: {', '.join(Settings.model_fields)}."
         return f"there is no setting called {name}. {advice}"
     cause = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
-    fraction = 1 in (problem.get("ctx", {}).get(bound) for bound in ("le", "lt"))
-    return f"{name}: {cause}" + (" (write 80% as 0.8)." if fraction else ".")
+    bounds = problem.get("ctx", {})
+    is_ratio = bounds.get("le") == 1 or bounds.get("lt") == 1
+    return f"{name}: {cause}" + (" (write 80% as 0.8)." if is_ratio else ".")
 
 
 def overlay(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
@@ -202,18 +210,18 @@ class SettingsFile:
         make_settings(self.values, name)
         for stem, table in self.etalons.items():
             make_settings(table, f"{name}, [etalons.{stem}]")
-        # TOML puts every line after a table's heading into that table, where a gate would do nothing.
         for table in (self.values, *self.etalons.values()):
             if re.search(r"[/\\:]|^\.\.", str(table.get("logo", ""))):
                 raise InputError(f"{name}: the logo must lie beside this file. Give only its name.")
-            for stray in table.get("rename", {}).keys() & (Settings.model_fields.keys() - _COMMON_WORDS):
-                raise InputError(f"{name}: {stray} stands under [rename]. Move it above that line.")
+            # TOML puts every line after a table's heading into that table, where a gate would do nothing.
+            if strays := table.get("rename", {}).keys() & (Settings.model_fields.keys() - _COMMON_WORDS):
+                raise InputError(f"{name}: {min(strays)} stands under [rename]. Move it above that line.")
 
     def for_etalon(self, stem: str) -> dict[str, Any]:
         return overlay(self.values, self.etalons.get(stem, {}))
 
 
-# These could well be categories.
+# Names of settings that could also be categories, and so may stand under [rename].
 _COMMON_WORDS = {
     "high",
     "empty",
@@ -229,9 +237,10 @@ _COMMON_WORDS = {
 }
 
 
+# A pattern for the end of a file's name: the ending of a compressed file, if any.
 COMPRESSED = r"(\.(gz|bz2|xz|zst|zip))?$"
 
 
 def stem(file_name: str) -> str:
-    """An etalon is known by its file's name without the endings: main.csv.gz is main."""
+    """The file's name without its endings, by which an etalon is known: main.csv.gz gives main."""
     return re.sub(r"(?i)(?<=.)\.\w+?" + COMPRESSED, "", file_name, count=1)

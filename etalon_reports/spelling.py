@@ -13,11 +13,13 @@ _MARKED = re.compile("\ue000([^\ue000\ue001]*)\ue001")
 
 
 def setting(name: str, value: Value = None) -> str:
-    """The setting, as it stands in a message until that is spelt."""
+    """A placeholder for the setting in a message. `spell` later replaces it."""
     return f"\ue000{name}={json.dumps(value)}\ue001"
 
 
 def spell(text: str, spelling: Spelling) -> str:
+    """The text with each placeholder replaced by its setting, in this spelling."""
+
     def spelt(marked: re.Match[str]) -> str:
         name, _, value = marked[1].partition("=")
         try:

@@ -50,10 +50,12 @@ def update(language: str) -> None:
     catalog.update(messages(), no_fuzzy_matching=True, update_creation_date=False)
     with path.open("wb") as file:
         pofile.write_po(file, catalog, width=0, ignore_obsolete=True, include_lineno=False)
-    print(f"{path.name}: {sum(not all(_forms(m.string)) for m in catalog if m.id)} to translate")
+    untranslated = [message for message in catalog if message.id and not all(_forms(message.string))]
+    print(f"{path.name}: {len(untranslated)} to translate")
 
 
 def _forms(string: object) -> tuple[object, ...]:
+    """A translation's plural forms, or its only one."""
     return tuple(string) if isinstance(string, list | tuple) else (string,)
 
 

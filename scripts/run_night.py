@@ -23,6 +23,7 @@ def divert_output(log: str) -> tuple[TextIO, TextIO]:
 
 
 def load_dag() -> Any:
+    """etalon_nightly, adjusted for one run that someone is waiting for."""
     from airflow.dag_processing.dagbag import DagBag
 
     bag = DagBag()
@@ -39,11 +40,14 @@ def load_dag() -> Any:
 
 
 def run_night(out: TextIO, err: TextIO, *, demo: bool) -> int:
+    """Run the DAG, print its account, and return the exit status."""
     run = load_dag().test(logical_date=None)
     account = run.get_task_instance("deliver").xcom_pull(task_ids="deliver", key="account")
     if account is None:
-        print(errors[0], file=err)
-        return 2 if isinstance(errors[0], StoreError) or isinstance(errors[0].__context__, EtalonError) else 1
+        error = errors[0]
+        print(error, file=err)
+        is_bad_store = isinstance(error, StoreError) or isinstance(error.__context__, EtalonError)
+        return 2 if is_bad_store else 1
     print(account, file=out)
     if demo and only_gates_failed():
         print("The demo misses a target on purpose. In a store of your own, that fails the run.", file=out)
@@ -55,6 +59,7 @@ def only_gates_failed() -> bool:
     from etalon_reports import nightly
 
     standings = nightly.survey(nightly.Store(os.environ["ETALON_REPORTS_STORE"])).standings
+    # The worst series comes first.
     return standings[0].status == "failed gate"
 
 

@@ -42,7 +42,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Corrected:
-    """It holds no verbatim."""
+    """What `correct` did. It holds no verbatim's text."""
 
     file: Path
     verbatims: int
@@ -52,7 +52,10 @@ class Corrected:
 
 
 def correct(source: Source, workbook: Source, out: Path, options: Mapping[str, Any]) -> Corrected:
-    """The etalon is read as the workbook's evaluation read it, except where `options` say otherwise."""
+    """Write the etalon to `out`, with the workbook's decisions applied.
+
+    The etalon is read as the workbook's evaluation read it, except where `options` say otherwise.
+    """
     if out.suffix.lower() not in ENDINGS:
         raise InputError(f"{out.name} must end in one of {', '.join(ENDINGS)}, which chooses its form.")
     if out.exists():
@@ -81,10 +84,16 @@ def correct(source: Source, workbook: Source, out: Path, options: Mapping[str, A
         try:
             save(rewriter.batches(decisions), rewriter, whole, settings.separator, draft)
             with _opened(Source(draft), names, settings, notes.by_row) as (_, written, _):
-                _refuse_unfaithful(written, etalon, decisions, names)
+                _check_reads_back(written, etalon, decisions, names)
             _create(draft, out)
         except OSError as error:
             raise InputError(f"{out} cannot be written: {error.strerror}.") from None
+    if source.name.lower().endswith((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")):
+        log.warning(
+            "%s has only the table's values. Keep %s for its formulas, formatting and other sheets.",
+            out.name,
+            source.name,
+        )
     _warn_of_next_run(etalon, written, decisions, settings)
     return _account(out, etalon, written.size, decisions, vocabulary)
 
@@ -99,10 +108,10 @@ def _opened(
         yield whole, read_verbatims(table, names, settings, by_row=by_row), path
 
 
-def _refuse_unfaithful(
+def _check_reads_back(
     written: Verbatims, etalon: Verbatims, decisions: Mapping[int, Decision], names: Names
 ) -> None:
-    """The new file must read back as the old one with the decisions, whatever its form does to a cell."""
+    """Raise InputError unless the new file reads back as the old etalon with the decisions applied."""
     gone = [verbatim for verbatim, decision in decisions.items() if decision.after is None]
     kept = ~marked(np.array(gone, np.int64), etalon.size)
     decided = [
@@ -110,9 +119,11 @@ def _refuse_unfaithful(
         for verbatim, decision in decisions.items()
         for label in decision.after or ()
     ]
+    verbatims, categories = np.array(decided, np.int64).reshape(-1, 2).T
     untouched = etalon.pairs[~np.isin(verbatim_of(etalon.pairs), list(decisions))]
-    pairs = np.concatenate([untouched, pair(*np.array(decided, np.int64).reshape(-1, 2).T)])
-    expected = sorted_unique(pair((np.cumsum(kept) - 1)[verbatim_of(pairs)], category_of(pairs)))
+    pairs = np.concatenate([untouched, pair(verbatims, categories)])
+    new_number = np.cumsum(kept) - 1  # of each verbatim, once those before it are left out
+    expected = sorted_unique(pair(new_number[verbatim_of(pairs)], category_of(pairs)))
     same_verbatims = etalon.known_by == "row" or np.array_equal(written.keys, etalon.keys[kept])
     if not (same_verbatims and np.array_equal(written.pairs, expected)):
         raise InputError(
@@ -122,6 +133,7 @@ def _refuse_unfaithful(
 
 
 def _create(draft: Path, out: Path) -> None:
+    """Copy the draft to `out`, which must not exist."""
     out.parent.mkdir(parents=True, exist_ok=True)
     with draft.open("rb") as content:
         file = out.open("xb")
@@ -136,6 +148,7 @@ def _create(draft: Path, out: Path) -> None:
 def _warn_of_next_run(
     etalon: Verbatims, written: Verbatims, decisions: Mapping[int, Decision], settings: Settings
 ) -> None:
+    """Warn where the new etalon cannot be scored in the same way as the old one."""
     name = written.table.name
     if settings.match == "row" and written.rows.size != etalon.rows.size:
         log.warning("%s has fewer rows, so predictions that match by row must be made again.", name)
@@ -143,8 +156,8 @@ def _warn_of_next_run(
         log.warning("%s is one table, so leave out the sheet setting when you score it.", name)
     if np.unique(category_of(etalon.pairs)).size > np.unique(category_of(written.pairs)).size:
         log.warning("%s has fewer categories. No alarm or target can watch one that is gone.", name)
-    is_explained = settings.empty or etalon.label_columns.ticked
-    if not is_explained and any(decision.after == [] for decision in decisions.values()):
+    empty_has_meaning = settings.empty or etalon.label_columns.ticked
+    if not empty_has_meaning and any(decision.after == [] for decision in decisions.values()):
         log.warning('%s has verbatims with no topic, so score it with the setting empty = "no-topic".', name)
 
 

@@ -58,6 +58,7 @@ def decide(
 
 
 def _only(found: list[int], etalon: Verbatims) -> int:
+    """The one verbatim that was found. None or several is an error."""
     if not found:
         raise InputError(
             f"this verbatim is not in {etalon.table.name}. Give the etalon that the report was made from or, "
@@ -73,6 +74,8 @@ def _only(found: list[int], etalon: Verbatims) -> int:
 
 @dataclass(frozen=True)
 class _Reader:
+    """Reads one entry's decision. `seen` is always the labels that the workbook showed to its reader."""
+
     etalon: Verbatims
     vocabulary: Vocabulary
     settings: Settings
@@ -80,8 +83,8 @@ class _Reader:
     def decision(self, entry: Entry, verbatim: int) -> Decision:
         before = self.vocabulary.labels_of(verbatim)
         seen = self._names(entry, "actual")
-        is_stale = "actual" in entry.cells and not any(map(is_stand_in, seen))
-        is_stale = is_stale and not self.vocabulary.are_same(seen, before)
+        shows_labels = "actual" in entry.cells and not any(map(is_stand_in, seen))
+        is_stale = shows_labels and not self.vocabulary.are_same(seen, before)
         after = self._labels(entry, seen if is_stale else before)
         if is_stale and (after is None or not self.vocabulary.are_same(after, before)):
             raise InputError(
@@ -90,12 +93,14 @@ class _Reader:
             )
         if after is not None and self.vocabulary.are_same(after, before):
             return Decision(before, before)
-        return Decision(before, after and sorted(after))
+        return Decision(before, None if after is None else sorted(after))
 
     def _labels(self, entry: Entry, seen: list[str]) -> list[str] | None:
+        """The labels that the decision gives, or None to leave the verbatim out."""
         cell = entry.cells["decision"]
-        # A category may be called "Exclure".
-        match None if self.vocabulary.spelling(cell) else term_of(cell):
+        # A category wins over a decision's word: one may be called "Exclure", French for "leave out".
+        term = None if self.vocabulary.spelling(cell) else term_of(cell)
+        match term:
             case "label_is_right":
                 return seen
             case "leave_out":
@@ -115,19 +120,23 @@ class _Reader:
         return split_labels(entry.cells.get(heading, ""), self.settings.separator)
 
     def _answers(self, entry: Entry) -> list[str]:
-        """The model's categories, unless any of them is none."""
+        """The model's categories; none if one is a stand-in, such as "(missing prediction)"."""
         answers = self._names(entry, "predicted")
         return [] if any(map(is_stand_in, answers)) else answers
 
     def _spelt(self, name: str, entry: Entry, seen: list[str]) -> str:
         """The category as the etalon writes it. A label that stays keeps its spelling."""
         vocabulary = self.vocabulary
-        same = (label for label in seen if vocabulary.are_same([label], [name]))
-        answer = (answer for answer in self._answers(entry) if fold(answer) == fold(name))
-        if found := next(same, None) or vocabulary.spelling(name) or next(answer, None):
-            return found
+        for label in seen:
+            if vocabulary.are_same([label], [name]):
+                return label
+        if known := vocabulary.spelling(name):
+            return known
+        for answer in self._answers(entry):
+            if fold(answer) == fold(name):
+                return answer
         nearest = vocabulary.nearest(name, _DECISIONS)
-        several = f", or several joined by {self.settings.separator}" * self.settings.multi_topic
+        several = f", or several joined by {self.settings.separator}" if self.settings.multi_topic else ""
         advice = (
             f'Did you mean "{nearest}"?'
             if nearest
@@ -138,6 +147,7 @@ class _Reader:
         )
 
     def _checked(self, labels: list[str]) -> list[str]:
+        """The labels without repeats. It is an error if the etalon cannot hold them."""
         labels, table = list(dict.fromkeys(labels)), self.etalon.table
         if not self.settings.multi_topic and len(labels) != 1:
             raise InputError("a single-topic verbatim has exactly one category. Write one.")

@@ -13,6 +13,8 @@ from etalon_reports.inputs.table import NO_ANSWER
 
 @dataclass(frozen=True)
 class Entry:
+    """A row of the workbook that has a decision."""
+
     place: str  # its sheet and row
     cells: dict[str, str]  # by their field of Words, or else by their heading
 
@@ -50,25 +52,32 @@ def read_filled_in(source: Source) -> tuple[list[Entry], Notes]:
 
 def _entries(file: str, title: str, sheet: Sheet) -> list[Entry]:
     rows = sheet.rows()
-    head = ([term_of(cell) or cell.strip() for cell in row] for row in rows[:HEAD_ROWS])
-    index, headings = next(
-        ((at, row) for at, row in enumerate(head) if {"text", "decision"} <= set(row)), (0, [])
-    )
-    if not headings:
-        raise InputError(
-            f"{file}, sheet {title}: the headings {ENGLISH.text} and {ENGLISH.decision} are missing. Put them back."
-        )
+    index, headings = _find_headings(file, title, rows)
     if headings.count("decision") > 1:
         raise InputError(f"{file}, sheet {title}: several columns are headed {ENGLISH.decision}. Keep one.")
     column = headings.index("decision")
-    for at in (at for at, left in sheet.uncalculated if left == column and at < len(rows)):
-        rows[at][column] = NO_ANSWER
+    for at, its_column in sheet.uncalculated:
+        if its_column == column and at < len(rows):
+            rows[at][column] = NO_ANSWER
+    # A decision that is merged down over several rows holds for each.
     for (top, left), (bottom, _) in sheet.merged:
-        for row in rows[top + 1 : bottom + 1] if left == column else ():
-            row[column] = rows[top][column]
+        if left == column:
+            for row in rows[top + 1 : bottom + 1]:
+                row[column] = rows[top][column]
     return [
         # Reversed, so that of two columns with one heading the first counts.
         Entry(f"sheet {title}, row {number}", dict(zip(headings[::-1], row[::-1], strict=True)))
         for number, row in enumerate(rows[index + 1 :], index + 2)
         if row[column].strip() or row[column] == NO_ANSWER
     ]
+
+
+def _find_headings(file: str, title: str, rows: list[list[str]]) -> tuple[int, list[str]]:
+    """The index of the row of headings, and its cells. The workbook's own come as their fields of Words."""
+    for index, row in enumerate(rows[:HEAD_ROWS]):
+        headings = [term_of(cell) or cell.strip() for cell in row]
+        if "text" in headings and "decision" in headings:
+            return index, headings
+    raise InputError(
+        f"{file}, sheet {title}: the headings {ENGLISH.text} and {ENGLISH.decision} are missing. Put them back."
+    )

@@ -25,7 +25,7 @@ def find_verbatims(entries: Sequence[Entry], etalon: Verbatims, *, is_same_file:
     rows = np.array([_row(entry) for entry in entries], np.uint64)
     if etalon.text_column is not None:
         cells = _cells(entries, "text")
-        keys, alike = texts.keys(pa.array(cells)), _fragile(etalon)
+        keys, alike = texts.keys(pa.array(cells)), _alterable_texts(etalon)
     elif etalon.known_by == "id" and etalon.id_column is not None:
         cells = _cells(entries, own_heading(etalon.table.columns[etalon.id_column]))
         keys, alike = texts.id_keys(pa.array(cells)), {}
@@ -33,9 +33,9 @@ def find_verbatims(entries: Sequence[Entry], etalon: Verbatims, *, is_same_file:
         return [[at] if at >= 0 else [] for at in look_up(rows, etalon.keys).tolist()]
     found = []
     for cell, row, exact in zip(cells, rows.tolist(), look_up(keys, etalon.keys).tolist(), strict=True):
-        suspects = list({exact, *alike.get(_sturdy(cell), ())} - {-1})
-        in_its_row = [at for at in suspects if is_same_file and etalon.rows[etalon.first[at]] == row]
-        found.append(in_its_row or suspects)
+        candidates = list({exact, *alike.get(_unalterable_part(cell), ())} - {-1})
+        in_its_row = [at for at in candidates if is_same_file and etalon.rows[etalon.first[at]] == row]
+        found.append(in_its_row or candidates)
     return found
 
 
@@ -44,21 +44,23 @@ def _cells(entries: Sequence[Entry], heading: str) -> list[str]:
 
 
 def _row(entry: Entry) -> int:
+    """The etalon's row that the entry names, or 0."""
     cell = entry.cells.get("row", "")
     return int(cell) if cell.isdecimal() and len(cell) < 12 else 0
 
 
-def _fragile(etalon: Verbatims) -> dict[str, list[int]]:
-    """The verbatims whose text a workbook may cut or alter, by what is sure to remain of it."""
+def _alterable_texts(etalon: Verbatims) -> dict[str, list[int]]:
+    """The verbatims whose text a workbook may cut or alter, each under the unalterable part of that text."""
     is_long = pc.greater(pc.binary_length(etalon.texts), LONGEST_CELL)
-    is_fragile = pc.or_(is_long, pc.match_substring_regex(etalon.texts, f"{_CONTROLS}|{_ESCAPE}"))
-    chosen = np.flatnonzero(is_fragile.to_numpy()[etalon.first])
+    is_alterable = pc.or_(is_long, pc.match_substring_regex(etalon.texts, f"{_CONTROLS}|{_ESCAPE}"))
+    chosen = np.flatnonzero(is_alterable.to_numpy()[etalon.first])
     found = defaultdict(list)
     for verbatim, text in zip(chosen.tolist(), etalon.texts_of(chosen), strict=True):
-        found[_sturdy(fitted(text))].append(verbatim)
+        found[_unalterable_part(fitted(text))].append(verbatim)
     return found
 
 
-def _sturdy(text: str) -> str:
+def _unalterable_part(text: str) -> str:
+    """The text without what a spreadsheet program may change: escapes, control characters and spaces."""
     decoded = re.sub(_ESCAPE, lambda escape: chr(int(escape[1], 16)), text.replace("_x005F_", "_"))
     return "".join(texts.clean(re.sub(_CONTROLS, "", decoded)).split())

@@ -16,7 +16,7 @@ class MainTopics:
         self.column = places(etalon.table.columns, listed(settings.group_column))[0]
 
     def beside(self, labels: list[str]) -> list[str]:
-        """One main topic for all of a cell's categories, or one for each."""
+        """The main topics to write beside these labels: one for each, or a single one that they all share."""
         topics = [self._of(label) for label in labels]
         for label, topic in zip(labels, topics, strict=True):
             # A category may have none, but then it would take the main topic of another in its cell.
@@ -25,7 +25,8 @@ class MainTopics:
                     f'"{self._vocabulary.shown(label)}" has no main topic in {self._file}. Add a verbatim that '
                     "has this category and its main topic first. Nothing was written."
                 )
-        return [topic for topic in (topics if len(set(topics)) > 1 else topics[:1]) if topic]
+        named = [topic for topic in topics if topic]
+        return named[:1] if len(set(named)) == 1 else named
 
     def _of(self, label: str) -> str | None:
         if topic := self._known.get(self._names.key_of(label)):

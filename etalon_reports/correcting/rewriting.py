@@ -22,7 +22,7 @@ Row = list[str]
 
 
 class Rewriter:
-    """`whole` is the etalon's table with the columns that the settings ignore."""
+    """Makes the corrected table. `whole` is the etalon's table, including the columns that the settings ignore."""
 
     def __init__(
         self, whole: Table, etalon: Verbatims, settings: Settings, topics: MainTopics | None
@@ -30,7 +30,8 @@ class Rewriter:
         self._whole, self._etalon, self._settings, self._topics = whole, etalon, settings, topics
         review = labelling.find_review(whole)
         self._review = len(whole.columns) if review is None else review
-        self.columns = [*whole.columns, *[labelling.REVIEW_COLUMN] * (review is None)]
+        self.columns = [*whole.columns, labelling.REVIEW_COLUMN] if review is None else list(whole.columns)
+        # The place in `whole` of each column that was read.
         read = [at for at, name in enumerate(whole.columns) if name not in etalon.table.ignored]
         self.label_columns = [read[at] for at in etalon.label_columns.named]
         self.is_multi_topic = settings.multi_topic
@@ -60,18 +61,20 @@ class Rewriter:
             ]
 
     def _cells(self, batch: Batch) -> list[pa.Array]:
+        """The batch's columns, with an empty review column if the etalon has none yet."""
         cells = [batch.text(at) for at in range(len(self._whole.columns))]
-        return [*cells, pa.repeat("", batch.rows.size)][: len(self.columns)]
+        if len(cells) < len(self.columns):
+            cells.append(pa.repeat("", batch.rows.size))
+        return cells
 
     def _replacements(self, decisions: Mapping[int, Decision]) -> dict[int, list[Row]]:
         """For each row of a decided verbatim, by its number: the rows that take its place."""
         etalon = self._etalon
         own = marked(np.array(list(decisions)), etalon.size)[etalon.verbatim] & (etalon.verbatim >= 0)
         verbatim_at = dict(zip(etalon.rows[own].tolist(), etalon.verbatim[own].tolist(), strict=True))
-        verdicts = labelling.find_verdicts(self._whole)
         verdicts = {
             at: words
-            for at, words in verdicts.items()
+            for at, words in labelling.find_verdicts(self._whole).items()
             if at not in self.label_columns and self.columns[at] not in etalon.table.ignored
         }
         rows: dict[int, dict[int, Row]] = defaultdict(dict)
@@ -103,7 +106,7 @@ class Rewriter:
         return [[self._labelled(row, decision.after)] for row in rows]
 
     def _review_cell(self, before: list[str], after: list[str], rows: list[Row]) -> str:
-        """It remembers the labels from before the first correction, since the flattery adds up."""
+        """The review column's cell: "confirmed", or the labels from before the very first correction."""
         separator = self._settings.separator
         earlier = (labelling.former_labels(row[self._review].strip(), separator) for row in rows)
         first = next((labels for labels in earlier if labels is not None), before)
@@ -112,7 +115,10 @@ class Rewriter:
 
     @cached_property
     def _has_a_row_for_each_topic(self) -> bool:
-        """Labellers' rows are opinions, not topics. Matching by row needs the number of rows to stay."""
+        """Does the etalon give each topic of a verbatim its own row, and may rows be added and removed?
+
+        They may not if each row is one labeller's opinion, or if predictions are matched by row.
+        """
         etalon, settings = self._etalon, self._settings
         is_long = (
             len(self.label_columns) == 1 and etalon.piped_row is None and etalon.label_counts().max() > 1
@@ -121,6 +127,7 @@ class Rewriter:
         return bool(settings.multi_topic and is_long and not is_fixed)
 
     def _one_label_a_row(self, rows: list[Row], labels: list[str]) -> list[list[Row]]:
+        """What takes the place of each row, so that every label has a row. Rows that are right stay."""
         held = [fold(row[self.label_columns[0]]) for row in rows]
         wanted = set(map(fold, labels))
         lacking = [label for label in labels if fold(label) not in held]
@@ -135,22 +142,27 @@ class Rewriter:
         return new
 
     def _labelled(self, row: Row, labels: list[str]) -> Row:
+        """A copy of the row, with these labels."""
         row, wanted = list(row), set(map(fold, labels))
         for at, name in self._ticked.items():
             yes, no = self._yes_and_no
-            # A row of empty cells would be unlabelled.
-            row[at] = yes if name in wanted else no if labels else no or "0"
+            if not labels:
+                no = no or "0"  # a row of empty cells would be unlabelled
+            row[at] = yes if name in wanted else no
         for place, at in enumerate(self.label_columns):
+            # Each column takes one label, and the last takes the rest.
             own = labels[place:] if at == self.label_columns[-1] else labels[place : place + 1]
             row[at] = self._label_cell(own, row[at])
             # Main topics are read beside the first column of categories only.
             if self._topics and self.topic_column is not None and place == 0:
                 row[self.topic_column] = self._label_cell(self._topics.beside(own), row[self.topic_column])
-        for at in self._copies if set(self._copies) & set(self.label_columns) else ():
-            row[at] = row[self.label_columns[0]]
+        if set(self._copies) & set(self.label_columns):
+            for at in self._copies:
+                row[at] = row[self.label_columns[0]]
         return row
 
     def _label_cell(self, labels: list[str], old: str) -> str:
+        """The labels as one cell, joined as the etalon joins them."""
         mark = self._whole.separator
         was_a_list = old.startswith(("['", '["', "[]"))
         if was_a_list or (mark and any(mark in label for label in labels)):
@@ -159,14 +171,13 @@ class Rewriter:
 
     @cached_property
     def _yes_and_no(self) -> tuple[str, str]:
-        """How the 0/1 columns say it, as 1 and 0, or as x and an empty cell."""
+        """How the etalon's 0/1 columns write yes and no: as 1 and 0, or as x and an empty cell."""
         columns, sample = self._etalon.label_columns, self._etalon.table.sample
         for at, name in columns.ticked.items():
             one_column = replace(columns, ticked={at: name})
             labels = one_column.read(sample, np.ones(sample.rows.size, bool), Names({}), "training")
             ticked = marked(labels.cell, sample.rows.size)
             if ticked.any() and not ticked.all():
-                return sample.text(at).filter(ticked)[0].as_py(), max(
-                    sample.text(at).filter(~ticked).to_pylist()
-                )
+                cells = sample.text(at)
+                return cells.filter(ticked)[0].as_py(), max(cells.filter(~ticked).to_pylist())
         return "1", "0"

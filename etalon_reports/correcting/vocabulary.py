@@ -15,7 +15,7 @@ from etalon_reports.settings import Settings, listed
 
 
 class Vocabulary:
-    """The workbook has the names after [rename], while the etalon keeps its own."""
+    """Translates between the workbook's names, which are those after [rename], and the etalon's own."""
 
     def __init__(self, etalon: Verbatims, names: Names, settings: Settings) -> None:
         """`names` are those of `etalon`, read without [rename]."""
@@ -59,5 +59,7 @@ class Vocabulary:
         return self._shown.get(name, name)
 
     def nearest(self, name: str, words: Iterable[str]) -> str | None:
+        """The category or the one of `words` that `name` may be a misspelling of."""
         known = {fold(other): other for other in (*self._showable, *words) if not is_stand_in(other)}
-        return next((known[key] for key in difflib.get_close_matches(fold(name), known, 1)), None)
+        close = difflib.get_close_matches(fold(name), known, 1)
+        return known[close[0]] if close else None

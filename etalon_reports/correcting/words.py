@@ -29,7 +29,7 @@ class Words:
 
 @cache
 def words_in(language: str) -> Words:
-    """A filled-in workbook is read by these, so a changed translation no longer reads older ones."""
+    """The words in one language. If a translation changes, older workbooks can no longer be read."""
     pgettext = translations(language).pgettext
     return Words(
         # NOTE: A sheet's name has at most 31 characters and none of []:*?/\, and no two may be the same.

@@ -86,10 +86,9 @@ def main() -> None:
     options = parser.parse_args()
 
     # The user's own store, mail server and cloud account must stay out of this.
+    prefixes = ("AWS_", "FSSPEC_", "ETALON_REPORTS_", "AIRFLOW_CONN_")
     for name in list(os.environ):
-        if name.startswith(("AWS_", "FSSPEC_", "ETALON_REPORTS_", "AIRFLOW_CONN_")) or name.lower().endswith(
-            "_proxy"
-        ):
+        if name.startswith(prefixes) or name.lower().endswith("_proxy"):
             del os.environ[name]
     os.environ.update(ETALON_REPORTS_STORE=STORE, ETALON_REPORTS_SCHEDULE="manual")
     home = Path(os.environ["AIRFLOW_HOME"])

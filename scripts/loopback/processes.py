@@ -27,7 +27,7 @@ def listens(port: int) -> bool:
 
 
 class Processes:
-    """Each one writes to its own file in `logs`."""
+    """The running servers, by name. Each writes to its own file in `logs`."""
 
     def __init__(self, logs: Path) -> None:
         self.logs = logs
@@ -62,13 +62,10 @@ class Processes:
                 raise Failed(f"Gave up waiting until {what}. See {self.logs}")
             time.sleep(0.5)
 
-    def family(self, name: str) -> list[psutil.Process]:
-        process = self.running[name]
-        return [] if process.poll() is not None else [process, *process.children(recursive=True)]
-
     def kill(self, name: str) -> None:
-        """As a power cut would. What the servers hold is thrown away, so this is also how they stop."""
-        family = self.family(name)
+        """Kill a server and its children at once. Their data is not kept, so this is also how they are stopped."""
+        server = self.running[name]
+        family = [server, *server.children(recursive=True)] if server.poll() is None else []
         for process in family:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
