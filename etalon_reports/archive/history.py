@@ -95,8 +95,12 @@ def in_order(entry: Entry) -> Any:
 
 
 def _in_force(series: Series, day: dt.date) -> list[Record]:
-    newest = [record.predictions.arrival for record in series.records if record.predictions.date <= day][-1:]
-    return [r for r in series.recorded if r.predictions.arrival in newest and r.folder not in series.voids]
+    """The unvoided records of the newest predictions that were delivered by that day."""
+    delivered = [record for record in series.records if series.date_of(record) <= day]
+    if not delivered:
+        return []
+    unvoided = (record for record in series.recorded if record.folder not in series.voids)
+    return [record for record in unvoided if series.record_of(record.predictions) is delivered[-1]]
 
 
 def row_of(entry: Entry) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from etalon_reports.archive import clock
 from etalon_reports.archive.history import Entry, entries, in_order
 from etalon_reports.archive.manifest import INDEX, Manifest, Record
-from etalon_reports.archive.series import etalon_changed, recipe, trend
+from etalon_reports.archive.series import etalon_changed, recipe
 from etalon_reports.archive.standing import Standing, common_style, decided, tally
 from etalon_reports.evaluation.assessment import Message
 from etalon_reports.report.style import styled
@@ -37,7 +37,7 @@ def write_index(store: Store, standings: list[Standing], links: Mapping[str, lis
             {
                 "name": model,
                 "head": own[0].head if own else None,
-                "series": [(standing, trend(standing.series.records[-_TREND_POINTS:])) for standing in own],
+                "series": [(each, each.series.trend(each.series.records[-_TREND_POINTS:])) for each in own],
                 "count": sum(link.kind == "record" for link in links[model]),
                 "rows": rows,
                 "pdfs": {row.entry.record.folder: row.reports.get("report.pdf") for row in rows},

@@ -30,8 +30,11 @@ PDF = "report.pdf"
 # The series, and the folder, of a model's freshly labelled samples.
 SAMPLES = "samples"
 TRAFFIC = "traffic"
+# In a record's `figures.changed`: its predictions are an edited copy of the file that they overwrote.
+EDITED = "edited"
 
 Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+Arrival = tuple[str, dt.date, dt.datetime]
 Order = tuple[dt.date, dt.datetime, dt.date, dt.datetime, str, str]
 
 
@@ -59,7 +62,7 @@ class Input(Frozen):
         return self.day, time, self.date, self.modified, by_number(self.name), self.sha256
 
     @property
-    def arrival(self) -> tuple[str, dt.date, dt.datetime]:
+    def arrival(self) -> Arrival:
         """What stays the same when the file is touched or renamed."""
         return self.sha256, self.date, self.modified
 
@@ -94,7 +97,7 @@ class Figures(Frozen):
     shares: tuple[Message, ...] = ()  # what a record of traffic found
 
     @staticmethod
-    def of(result: Result) -> "Figures":
+    def of(result: Result, *, is_edit: bool) -> "Figures":
         compared, facts = result.comparison, result.series
         assert facts
         fell = [c for c in compared.categories if c.clear and c.change < 0] if compared else []
@@ -113,7 +116,7 @@ class Figures(Frozen):
             gates=result.gates,
             problems=assess(result),
             paired=not compared or compared.paired,
-            changed=facts.changed,
+            changed=(*facts.changed, EDITED) if is_edit else facts.changed,
             former=facts.former,
             shares=about_traffic(result),
         )
@@ -150,6 +153,15 @@ class Record(Link):
     def in_series(self) -> bool:
         """Whether it counts for trends and baselines."""
         return not (self.on_demand or self.traffic)
+
+    @property
+    def is_edit(self) -> bool:
+        return EDITED in self.figures.changed
+
+    @property
+    def subject(self) -> Input:
+        """The file that the record is about: its traffic, or else its predictions."""
+        return self.traffic or self.predictions
 
     @property
     def keeps_texts(self) -> bool:

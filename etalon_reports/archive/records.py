@@ -28,6 +28,7 @@ def write_record(
     basis: str,
     beside: tuple[str, ...],
     traffic: Input | None = None,
+    is_edit: bool = False,
 ) -> Record | None:
     """None if another run extended the chain first; nothing of this attempt then remains."""
     store, place = chain.store, chain.next_link()
@@ -41,7 +42,7 @@ def write_record(
         inputs=dict(inputs),
         outputs={output: sha256(content) for output, content in outputs.items()},
         settings=settings.model_dump(mode="json", exclude={"recipients", "archive_url"}, exclude_none=True),
-        figures=Figures.of(result),
+        figures=Figures.of(result, is_edit=is_edit),
         rules=RULES,
         baseline=baseline.record if baseline else None,
         basis=basis,

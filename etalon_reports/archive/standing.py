@@ -86,8 +86,7 @@ class Standing:
     @property
     def unlike_etalon(self) -> list[Message]:
         """Said for as long as the newest traffic is unlike the etalon."""
-        counting = [record for record in self.series.of_traffic if record.folder not in self.series.voids]
-        newest = max(counting, key=lambda record: (record.traffic or record.predictions).order, default=None)
+        newest = self.series.newest_traffic()
         return [message for message in newest.events if message.code == "unlike_etalon"] if newest else []
 
     @property

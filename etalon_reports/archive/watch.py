@@ -11,14 +11,14 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from etalon_reports.archive.chain import Chain
-from etalon_reports.archive.manifest import Input, Record
+from etalon_reports.archive.manifest import Frozen, Input, Record
 from etalon_reports.archive.scorer import Scorer
-from etalon_reports.archive.series import Pin, Series, own_inputs, twin_key
+from etalon_reports.archive.series import Pin, Series, is_sample, own_inputs
 from etalon_reports.archive.substitutes import read_result
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.assessment import Problem, assess
 from etalon_reports.evaluation.gates import GATE_SETTINGS, with_gates
-from etalon_reports.evaluation.references import Part, Reference, References, parts
+from etalon_reports.evaluation.references import Part, Reference, References, part_key, parts
 from etalon_reports.evaluation.result import RULES, Alarm, Earlier, Result, Role
 from etalon_reports.settings import Settings, make_settings
 from etalon_reports.spelling import in_toml
@@ -42,6 +42,9 @@ class Watch(BaseModel):
     # Of the last record:
     alarms: tuple[Alarm, ...] = ()
     problems: tuple[Problem, ...] = ()
+    absent_alarms: tuple[Alarm, ...] = ()  # those of `alarms` whose part it lacks
+    unchecked_targets: tuple[str, ...] = ()  # the categories that have a target, and no figure in it
+    labelled: tuple[str, ...] = ()  # the categories that its etalon has
     report_agrees: bool = True  # its PDF has these alarms, or it is accepted as it is
 
     def clone(self) -> "Watch":
@@ -52,6 +55,9 @@ class Watch(BaseModel):
     def add(self, record: Record, result: Result, is_best: bool, *, accepted: bool = False) -> None:
         """`result` is the record's, as it is judged today."""
         self.alarms, self.problems = result.alarms, assess(result)
+        self.absent_alarms = tuple(alarm for alarm in result.alarms if not _is_tested(alarm, result))
+        self.unchecked_targets = tuple(each.category for each in result.targets or () if each.met is None)
+        self.labelled = tuple(category.name for category in result.categories if category.total)
         self.grades[record.folder] = "alarm" if self.alarms else "fails a gate" if self.problems else "passes"
         if self.alarms or (result.findings.perfect and not accepted):
             return
@@ -72,30 +78,65 @@ class Choice:
     by_number: Mapping[int, Record]
     baseline: Record | None
     pin: Pin | None  # of a file with no record, which comes before `baseline` if it can be used
-    basis: str
+    basis: str  # a fingerprint of all this
+    twin_alarms: tuple[Alarm, ...] | None = None  # of the record whose place the new one takes
+
+    def last_alarms(self, result: Result) -> tuple[Alarm, ...]:
+        """The alarms that may still hold in `result`.
+
+        A part that it tests is judged as if its twin had never been. Of any other, the twin has the last word.
+        """
+        if self.twin_alarms is None:
+            return self.watch.alarms
+        return (
+            *(alarm for alarm in self.watch.alarms if _is_tested(alarm, result)),
+            *(alarm for alarm in self.twin_alarms if not _is_tested(alarm, result)),
+        )
 
 
 def choose(
-    watch: Watch, earlier: Sequence[Record], predictions: Input, pin: Pin | None, settings: Settings
+    watch: Watch,
+    earlier: Sequence[Record],
+    predictions: Input,
+    pin: Pin | None,
+    settings: Settings,
+    twin_alarms: tuple[Alarm, ...] | None,
 ) -> Choice:
-    """`earlier` are the records that `watch` has seen."""
+    """What to compare `predictions` with, given the `earlier` records, which `watch` has seen.
+
+    `twin_alarms` are those of the record whose place the new one takes, if there is one.
+    """
+    baseline = pin.record if pin and pin.record else _usual_baseline(watch, earlier, predictions)
+    pinned_file = pin if pin and not pin.record else None
+    bests = [{key: number for key, (_, number) in own.items()} for own in (watch.own_bests, watch.most_found)]
+    compared_with = (baseline and baseline.number, pinned_file and pinned_file.file.sha256, watch.best, bests)
+    basis = fingerprint(RULES, settings.alarm_drop, compared_with, watch.alarms, *(twin_alarms or ()))
+    numbers = {watch.best, *bests[0].values(), *bests[1].values()}
+    by_number = {record.number: record for record in earlier if record.number in numbers}
+    return Choice(watch, by_number, baseline, pinned_file, basis, twin_alarms)
+
+
+def _usual_baseline(watch: Watch, earlier: Sequence[Record], predictions: Input) -> Record | None:
+    """The latest record with no alarm. One of other predictions is preferred, and then one that passes the gates."""
 
     def fitness(record: Record) -> tuple[bool, bool]:
-        # Predictions that are scored again are their own baseline only when there is no other.
         return record.predictions.arrival != predictions.arrival, watch.grades[record.folder] == "passes"
 
-    baseline = pin.record if pin else None
-    for record in () if baseline else reversed(earlier):
+    baseline = None
+    for record in reversed(earlier):
         if watch.grades[record.folder] != "alarm" and (not baseline or fitness(record) > fitness(baseline)):
             baseline = record
             if all(fitness(record)):
                 break
-    pin = pin if pin and not pin.record else None
-    bests = [{key: number for key, (_, number) in own.items()} for own in (watch.own_bests, watch.most_found)]
-    compared_with = (baseline and baseline.number, pin and pin.file.sha256, watch.best, bests)
-    basis = fingerprint(RULES, settings.alarm_drop, compared_with, watch.alarms)
-    numbers = {watch.best, *bests[0].values(), *bests[1].values()}
-    return Choice(watch, {r.number: r for r in earlier if r.number in numbers}, baseline, pin, basis)
+    return baseline
+
+
+class _Categories(Frozen):
+    """All the categories that some records have had."""
+
+    names: frozenset[str] = frozenset()
+    records: int = 0
+    fingerprint: str = ""  # of those records' folders
 
 
 class _Saved(BaseModel):
@@ -103,8 +144,7 @@ class _Saved(BaseModel):
 
     # By series, the last and the one before it, which serves when the newest record is replaced.
     watches: dict[str, tuple[Watch, Watch]] = Field(default_factory=dict)
-    categories: set[str] = Field(default_factory=set)  # all that the model has had,
-    categories_until: str | None = None  # up to the record in this folder
+    categories: dict[str, _Categories] = Field(default_factory=dict)
 
 
 class Watcher:
@@ -126,22 +166,22 @@ class Watcher:
         return self._replay(series, series.counted, settings)[0]
 
     def choose(self, series: Series, inputs: Mapping[Role, Input], settings: Settings) -> Choice:
-        """For a new record of `inputs`, which takes the place of any twin."""
+        """What to compare a new record of `inputs` with. It takes the place of any twin."""
         predictions, pin = inputs["predictions"], series.pin()
         earlier = [r for r in series.counted if series.order(r.predictions) <= series.order(predictions)]
-        twin = None
-        if earlier and twin_key(earlier[-1].predictions, earlier[-1].scoring()) == twin_key(
-            predictions, settings.scoring()
-        ):
-            twin = earlier.pop()
-        if twin and any(record is twin for _, record in series.accepted[-1:]):
+        own_key = series.twin_key(predictions, settings.scoring())
+        has_twin = earlier and series.twin_key(earlier[-1].predictions, earlier[-1].scoring()) == own_key
+        twin = earlier.pop() if has_twin else None
+        last_accepted = series.accepted[-1][1] if series.accepted else None
+        if twin and twin is last_accepted:
             return Choice(Watch(), {}, baseline=twin, pin=None, basis="")
         if pin and not pin.record and pin.file.arrival == predictions.arrival:
             return Choice(Watch(), {}, baseline=None, pin=None, basis="")
-        return choose(*self._replay(series, earlier, settings), predictions, pin, settings)
+        watch, watched = self._replay(series, earlier, settings)
+        return choose(watch, watched, predictions, pin, settings, self._alarms_of(twin))
 
     def references(
-        self, choice: Choice, inputs: Mapping[Role, Input], settings: Settings
+        self, choice: Choice, result: Result, inputs: Mapping[Role, Input], settings: Settings
     ) -> tuple[References, dict[Role, Input], str | None]:
         """With them, the baseline's files that are at hand, and why a pinned file was passed over."""
         scorer, watch = self.scorer, choice.watch
@@ -161,23 +201,33 @@ class Watcher:
         references = References(
             baseline=baseline,
             best=scorer.as_it_was(best, settings) if best else None,
-            fresh=inputs["etalon"] == inputs["predictions"],
+            fresh=is_sample(inputs),
             earlier_records=len(watch.grades),
             own_bests=watch.own_bests,
             most_found=watch.most_found,
             record=lambda number: scorer.as_it_was(choice.by_number[number], settings),
-            last_alarms=watch.alarms,
+            last_alarms=choice.last_alarms(result),
         )
         return references, files, passed_over
 
-    def categories(self, records: Sequence[Record]) -> set[str]:
-        """Every category that any of the model's `records` has had."""
-        saved, folders = self._saved, [record.folder for record in records]
-        done = folders.index(saved.categories_until) + 1 if saved.categories_until in folders else 0
-        for record in records[done:]:
-            saved.categories |= read_result(self.store, record).named.keys()
-            saved.categories_until, self._changed = record.folder, True
-        return saved.categories
+    def categories(self, key: str, records: Sequence[Record]) -> set[str]:
+        """Every category that any of `records` has had. The answer is kept under `key`, to be added to."""
+        folders = [record.folder for record in records]
+        saved = self._saved.categories.get(key, _Categories())
+        if saved.fingerprint != fingerprint(folders[: saved.records]):
+            saved = _Categories()
+        names = set(saved.names)
+        if unread := records[saved.records :]:
+            for record in unread:
+                names.update(read_result(self.store, record).named)
+            self._saved.categories[key] = _Categories(
+                names=frozenset(names), records=len(records), fingerprint=fingerprint(folders)
+            )
+            self._changed = True
+        return names
+
+    def _alarms_of(self, twin: Record | None) -> tuple[Alarm, ...] | None:
+        return read_result(self.store, twin).alarms if twin else None
 
     def _pinned(
         self, pin: Pin, inputs: Mapping[Role, Input], settings: Settings
@@ -203,7 +253,7 @@ class Watcher:
         accepted = next((r for _, r in reversed(series.accepted) if r.folder in places), None)
         records = records[places[accepted.folder] :] if accepted else records
         judging = settings.model_dump(include={"alarm_drop", *GATE_SETTINGS})
-        key = fingerprint(RULES, judging, accepted and accepted.folder)
+        key = fingerprint(RULES, judging, accepted and accepted.folder, sorted(series.voids))
         folders = [record.folder for record in records]
         saved = self._saved.watches.get(series.name, ())
         usable = (
@@ -219,9 +269,8 @@ class Watcher:
             if record is accepted:
                 result, is_best = replace(told, alarms=()), True
             else:
-                choice = choose(
-                    watch, records[:place], record.predictions, series.pin(record.number), settings
-                )
+                pin, twin_alarms = series.pin(record.number), self._alarms_of(series.twin_before(record))
+                choice = choose(watch, records[:place], record.predictions, pin, settings, twin_alarms)
                 result, is_best = self._judge(record, told, choice, settings)
             watch.add(record, with_gates(result, settings), is_best, accepted=record is accepted)
             in_report = told.alarms if record.format > 1 else record.overall_alarm()
@@ -235,8 +284,13 @@ class Watcher:
             return told, told.series.is_best
         from etalon_reports.evaluation.alarms import judge
 
-        references, _, _ = self.references(choice, record.inputs, make_settings(record.settings))
+        references, _, _ = self.references(choice, told, record.inputs, make_settings(record.settings))
         return judge(told, self.scorer.sheet(record), references, settings)[:2]
+
+
+def _is_tested(alarm: Alarm, result: Result) -> bool:
+    """Whether `result` has labelled verbatims of the part that the alarm is about."""
+    return part_key(result, alarm.kind, alarm.name) in parts(result)
 
 
 def _subjects(alarms: Sequence[Alarm]) -> set[object]:

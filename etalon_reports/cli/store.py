@@ -178,7 +178,7 @@ def audit(
 
     refuse_unpacked(store)
     if is_pack(store):
-        found = audit_pack(Path(store).expanduser(), rescore=rescore, expect=expect or ())
+        found = audit_pack(Path(store).expanduser(), expect=expect or ())
     else:
         found = check(Store(store), rescore=rescore, expect=expect or ())
     say(found.account())

@@ -55,8 +55,7 @@ def judge(
             if move.fall > 0 and difference.p_value < LEVEL / references.earlier_records:
                 alarms.append(_alarm(move, "best", found.test, best.earlier))
     alarms += _below_own_best(result, sheet, references, settings.alarm_drop)
-    by_chance = references.fresh or not (compared and compared.paired)
-    alarms = _with_held(result, alarms, references.last_alarms, absent_by_chance=by_chance)
+    alarms = _with_held(result, alarms, references.last_alarms)
     alarms.sort(key=gravity, reverse=True)
     judged = with_gates(replace(result, comparison=compared, alarms=tuple(alarms)), settings)
     # A perfect score is more likely a copy of the answers than a model, and nothing could ever match it.
@@ -117,28 +116,36 @@ def _below_own_best(
                 yield _alarm(move, "best", test, record(number).earlier)
 
 
-def _with_held(
-    result: Result, alarms: list[Alarm], last: tuple[Alarm, ...], *, absent_by_chance: bool
-) -> list[Alarm]:
-    """The last of each part's `alarms` against each side, and those of `last` that still hold.
+def _with_held(result: Result, alarms: list[Alarm], last_alarms: tuple[Alarm, ...]) -> list[Alarm]:
+    """One alarm for each part and reference: the last of `alarms`, or one of `last_alarms` that still holds.
 
-    An unpaired test is weak, so its alarm lasts until half of the fall is regained. `absent_by_chance` says
-    that a part which this evaluation lacks was not taken out on purpose, and so has regained nothing.
+    An unpaired test is weak, so its alarm holds until half of the fall is regained. Any alarm holds while its
+    part is absent, since nothing shows that the part has recovered.
     """
     now = parts(result)
-    by_test = {(part_key(result, alarm.kind, alarm.name), alarm.against): alarm for alarm in alarms}
-    for old in last:
+    found = {(part_key(result, alarm.kind, alarm.name), alarm.against): alarm for alarm in alarms}
+    for old in last_alarms:
         key = part_key(result, old.kind, old.name)
-        may_return = absent_by_chance and (old.kind != "slice" or result.slices)
-        if old.clears_at is None or not (key in now or may_return):
-            continue
-        f1 = now[key].estimate.f1 if key in now else old.now
-        clears_at = min(old.clears_at, (old.before + f1) / 2)
-        if again := by_test.get((key, old.against)):
-            by_test[key, old.against] = replace(again, clears_at=clears_at)
-        elif f1 < old.clears_at - ROUNDING:
-            by_test[key, old.against] = replace(old, now=f1, test="held", clears_at=clears_at)
-    return [alarm for _, alarm in sorted(by_test.items())]
+        if key not in now:
+            if not _has_new_name(old, alarms, last_alarms):
+                found.setdefault((key, old.against), replace(old, test="held"))
+        elif old.clears_at is not None:
+            f1 = now[key].estimate.f1
+            clears_at = min(old.clears_at, (old.before + f1) / 2)
+            if again := found.get((key, old.against)):
+                found[key, old.against] = replace(again, clears_at=clears_at)
+            elif f1 < old.clears_at - ROUNDING:
+                found[key, old.against] = replace(old, now=f1, test="held", clears_at=clears_at)
+    return [alarm for _, alarm in sorted(found.items())]
+
+
+def _has_new_name(old: Alarm, alarms: list[Alarm], last_alarms: tuple[Alarm, ...]) -> bool:
+    """Whether the same fall is among `alarms` under a name that had no alarm, as after a category is renamed."""
+    old_names = {alarm.name for alarm in last_alarms}
+    return any(
+        alarm.kind == old.kind and alarm.name not in old_names and abs(alarm.before - old.before) < ROUNDING
+        for alarm in alarms
+    )
 
 
 def _is_far_down(move: Move, least_drop: float) -> bool:

@@ -36,7 +36,7 @@ def with_gates(result: Result, settings: Settings) -> Result:
 def unknown_categories(wanted: Iterable[str], known: Collection[str]) -> Iterator[tuple[str, str]]:
     """Each name of `wanted` that is none of the `known` categories, with the nearest that is."""
     for name in wanted:
-        if _find(name, known) is None:
+        if find_category(name, known) is None:
             yield name, nearest(name, known)
 
 
@@ -45,7 +45,7 @@ def nearest(name: str, known: Collection[str]) -> str:
     return by_lower[difflib.get_close_matches(name.lower(), by_lower, n=1, cutoff=0)[0]]
 
 
-def _find(name: str, known: Collection[str]) -> str | None:
+def find_category(name: str, known: Collection[str]) -> str | None:
     if name in known:
         return name
     from etalon_reports.inputs.names import fold  # loads Arrow
@@ -56,7 +56,7 @@ def _find(name: str, known: Collection[str]) -> str | None:
 def _targets(result: Result, settings: Settings) -> Iterator[Target]:
     categories = result.named
     for name, own in settings.categories.items():
-        category = categories.get(_find(name, categories) or "")
+        category = categories.get(find_category(name, categories) or "")
         for measure in get_args(Measure):
             if (limit := getattr(own, f"min_{measure}")) is not None:
                 yield _target(name, category, measure, limit)

@@ -83,7 +83,7 @@ class Item:
     def events(self) -> list[Message]:
         """What was changed or decided since the recipient last heard, unless the status says it."""
         series, events = self.standing.series, []
-        records = {record.folder: record for record in (*series.recorded, *series.of_traffic)}
+        records = {record.folder: record for record in (*series.recorded, *series.traffic_records)}
         for link in (link for link in self.links if link.folder in records):
             events += link.events if link.kind == "record" else [decided(link, records[link.folder])]
         return [event for event in events if event not in self.standing.reasons]

@@ -13,12 +13,13 @@ from etalon_reports.archive.copies import Copies
 from etalon_reports.archive.manifest import ERASABLE, SHEET, Approval, Input, Record, Rename
 from etalon_reports.archive.records import write_record
 from etalon_reports.archive.scorer import Scorer, setting_changes
-from etalon_reports.archive.series import Series, etalon_changed, trend
+from etalon_reports.archive.series import Series, etalon_changed
 from etalon_reports.archive.watch import Watcher
 from etalon_reports.errors import CoverageError, EtalonError, InputError
 from etalon_reports.evaluation.assessment import Message
 from etalon_reports.evaluation.result import File, Former, Result, SeriesFacts
 from etalon_reports.nightly.cache import Attempt
+from etalon_reports.nightly.edits import edited_record, may_be_rollback
 from etalon_reports.nightly.plan import Job, Note, Plan
 from etalon_reports.report.style import styled
 from etalon_reports.storage import Store
@@ -82,11 +83,15 @@ class Executor:
         from etalon_reports.report import render
 
         log.info("%s: scoring %s on %s", self.chain.model, job.file.name, job.inputs["etalon"].name)
-        if isinstance(measured := self._cleaned_copy(job) or self._measure(job), Attempt):
+        if isinstance(measured := self._measure(job), Attempt):
             return measured
         scored, result, examples = measured
+        if edited := edited_record(job, scored.sheet, self.scorer):
+            if not on_demand and may_be_rollback(job, edited, scored.sheet, self.scorer):
+                return Attempt(key=job.key, message=Message.of("edit_or_rollback", file=job.file.name))
+            job = replace(job, series=job.series.with_edit(job.predictions, edited.predictions))
         choice = self.watcher.choose(job.series, job.inputs, job.settings)
-        references, baseline, passed_over = self.watcher.references(choice, job.inputs, job.settings)
+        references, baseline, passed_over = self.watcher.references(choice, result, job.inputs, job.settings)
         result, is_best, compared = judge(result, scored.sheet, references, job.settings)
         result = replace(
             result,
@@ -116,6 +121,7 @@ class Executor:
             basis=choice.basis,
             beside=beside,
             traffic=job.traffic,
+            is_edit=edited is not None,
         )
         # If it was an erasure that got there first, this try may have archived what that deleted.
         if record is None:
@@ -128,26 +134,6 @@ class Executor:
     def _barred(self, files: Iterable[Input]) -> list[Input]:
         barred = self.chain.barred
         return [file for file in files if file.path in barred]
-
-    def _cleaned_copy(self, job: Job) -> Attempt | None:
-        """Older predictions that lost an erased verbatim would pass for the newest, and hide their successor."""
-        series, name = job.series, job.predictions.name
-        if (
-            job.traffic
-            or series.holder(job.predictions)
-            or not series.newest
-            or series.newest.predictions.name == name
-        ):
-            return None
-        if not self._barred(
-            record.predictions for record in series.recorded if record.predictions.name == name
-        ):
-            return None
-        text = (
-            f"{name} was scored before an erasure, and has changed since. If you only took the verbatim out, "
-            "delete the file: its record stays. If these are new predictions, give them a new name."
-        )
-        return Attempt(key=job.key, message=Message.of("error", text=text))
 
     def _drop_called(self, plan: Plan) -> None:
         """A called model's answers repeat the etalons' texts, and go to the archive before they are scored."""
@@ -218,7 +204,7 @@ class Executor:
             former = Former(last.figures.weighted_f1, setting_changes(last, job.settings), *labels)
             former = replace(former, lost=lost_categories(sheet, old)) if old else former
         return SeriesFacts(
-            trend=() if on_demand or job.traffic else trend(earlier[-_TREND_POINTS:]),
+            trend=() if on_demand or job.traffic else job.series.trend(earlier[-_TREND_POINTS:]),
             changed=changed,
             on_demand=on_demand,
             pinned=bool(pin and pin.file.sha256 == job.predictions.sha256),

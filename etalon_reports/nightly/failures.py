@@ -32,7 +32,9 @@ def failures(plan: Plan, cache: ModelCache) -> dict[str, list[Failure]]:
         if not (attempt := cache.tried.get(job.slot)):
             continue
         if job.traffic and attempt.message:
-            cleared = any(r.traffic and r.traffic.order > job.traffic.order for r in job.series.of_traffic)
+            cleared = any(
+                r.traffic and r.traffic.order > job.traffic.order for r in job.series.traffic_records
+            )
             if not (cleared and _is_history(job.traffic, plan, cache)):
                 found[job.series.name].append(
                     Failure(fingerprint(job.traffic.arrival), attempt.message, not cleared)

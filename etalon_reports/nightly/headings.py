@@ -1,28 +1,47 @@
-"""Tables of the settings whose heading names nothing. A gate under such a heading would never be applied."""
+"""Tables of the settings whose heading names nothing, so that what they hold would never be applied."""
 
 import difflib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from etalon_reports.evaluation.assessment import Message
 from etalon_reports.evaluation.gates import GATE_SETTINGS, nearest, unknown_categories
+from etalon_reports.nightly.config import STORE_FILE
 from etalon_reports.settings import SettingsFile
 
 
-def misspelt(
-    path: str, file: SettingsFile, etalons: Collection[str], categories: Collection[str]
-) -> Iterator[Message]:
-    """`etalons` and `categories` are all that the models under this file have ever had."""
-    without_table = [name for name in etalons if name not in file.etalons]
+def misspelt_etalons(path: str, file: SettingsFile, known: Collection[str]) -> Iterator[Message]:
+    """A message for each [etalons.…] heading that is none of the `known` stems, and should fail its models.
+
+    A model's own table may wait for its etalon, since that shows as a waiting series. The store's shows nowhere.
+    """
+    if not known:
+        return
+    without_table = [name for name in known if name not in file.etalons]
     for name, table in file.etalons.items():
-        if etalons and name not in etalons:
-            close = difflib.get_close_matches(name, without_table, n=1)
-            if close or table.keys() & GATE_SETTINGS:
-                meant = close[0] if close else nearest(name, etalons)
-                yield Message.of("misspelt_etalon", path=path, name=name, meant=meant)
-    for name, meant in unknown_categories(named_categories(file), categories) if categories else ():
-        yield Message.of("misspelt_category", path=path, name=name, meant=meant)
+        if name in known:
+            continue
+        close = difflib.get_close_matches(name, without_table, n=1)
+        unapplied = table.keys() - {"title"} if path == STORE_FILE else table.keys() & GATE_SETTINGS
+        if close or unapplied:
+            meant = close[0] if close else nearest(name, known)
+            yield Message.of("misspelt_etalon", path=path, name=name, meant=meant)
 
 
-def named_categories(file: SettingsFile) -> list[str]:
-    tables = (file.values, *file.etalons.values())
-    return list(dict.fromkeys(name for table in tables for name in table.get("categories", ())))
+def misspelt_categories(
+    path: str, file: SettingsFile, models: Sequence[Mapping[str, set[str]]]
+) -> Iterator[Message]:
+    """A message for each [categories.…] heading that no etalon to which it applies has ever had.
+
+    `models` has the categories of each model under this file, by etalon.
+    """
+    for etalon, table in [(None, file.values), *file.etalons.items()]:
+        known: set[str] = set()
+        for model in models:
+            known.update(*(names for stem, names in model.items() if etalon in (None, stem)))
+        if known:
+            for name, meant in unknown_categories(table.get("categories", ()), known):
+                yield Message.of("misspelt_category", path=path, name=name, meant=meant)
+
+
+def names_a_category(file: SettingsFile) -> bool:
+    return any(table.get("categories") for table in (file.values, *file.etalons.values()))

@@ -177,7 +177,7 @@ class Plan:
         counted = {
             record.traffic.arrival if record.folder in own.voids else record.traffic.sha256
             for own in self.series.values()
-            for record in own.of_traffic
+            for record in own.traffic_records
             if record.traffic
         }
         for file in self.inventory.folder(TRAFFIC):

@@ -1,6 +1,6 @@
 """Where one model's series stand, from the archive, the folders, the settings and the calendar."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -9,14 +9,15 @@ from etalon_reports.archive.chain import DamageError
 from etalon_reports.archive.manifest import Input
 from etalon_reports.archive.series import Series
 from etalon_reports.archive.standing import Standing
+from etalon_reports.archive.untested import untested
 from etalon_reports.evaluation.assessment import Message, Problem
 from etalon_reports.nightly import folders
 from etalon_reports.nightly.cache import ModelCache, recall
 from etalon_reports.nightly.config import Config
 from etalon_reports.nightly.execute import open_model
 from etalon_reports.nightly.failures import failures, lasting, latest_predictions
-from etalon_reports.nightly.headings import named_categories
-from etalon_reports.nightly.inventory import Inventory, take_inventory
+from etalon_reports.nightly.headings import names_a_category
+from etalon_reports.nightly.inventory import Inventory, pattern, take_inventory
 from etalon_reports.nightly.plan import Plan
 from etalon_reports.storage import Store
 
@@ -31,7 +32,8 @@ class Model:
     faults: list[Message]  # each fails all of its series
     head: str | None = None
     judged: dict[str, tuple[Problem, ...]] = field(default_factory=dict)  # each series' newest record's
-    categories: Collection[str] = ()  # all that it has had, if a target asks
+    # By each stem that an etalon has had, all its categories. Empty unless the settings name a category.
+    categories: dict[str, set[str]] = field(default_factory=dict)
 
     @property
     def etalons(self) -> set[str]:
@@ -53,9 +55,13 @@ def read_model(store: Store, name: str, *, present: bool, save_caches: bool) -> 
             model.plan = plan = replace(plan, links=chain.links)
             model.head = chain.head
             for series in () if config.problems else plan.series.values():
-                model.judged[series.name] = watcher.watch(series, plan.settings[series.name]).problems
-            if any(map(named_categories, config.files.values())):
-                model.categories = watcher.categories(chain.records)
+                settings = plan.settings[series.name]
+                watch = watcher.watch(series, settings)
+                model.judged[series.name] = (*watch.problems, *untested(watcher, series, watch, settings))
+            if any(map(names_a_category, config.files.values())):
+                for series in plan.series.values():
+                    had = watcher.categories(series.name, series.recorded)
+                    model.categories |= dict.fromkeys(series.names, had)
             if save_caches:
                 chain.save_summary()
                 watcher.save()
@@ -73,7 +79,7 @@ def standings(model: Model, history: int) -> Iterator[Standing]:
         if series.name in unscored and not cache.fingerprint and not own:
             own = lasting([Message.of("unscored")])
         problems = [Problem("failed", failure.message) for failure in own if failure.current]
-        silences = _silences(model, series, latest.get(series.name))
+        silences = _silences(model, series, latest)
         silences = (problem for problem in silences if not (problems and problem.status == "waiting"))
         problems = [*problems, *model.judged.get(series.name, ()), *silences]
         recipients = config.recipients(series.names)
@@ -112,17 +118,32 @@ def _is_retired(plan: Plan, series: Series) -> bool:
     return series.is_retired and series.name not in plan.inventory.etalons
 
 
-def _silences(model: Model, series: Series, latest: Input | None) -> Iterator[Problem]:
-    """Why the series has no figure, or none that is up to date."""
+def _silences(model: Model, series: Series, latest: Mapping[str, Input]) -> Iterator[Problem]:
+    """Why the series has no figure, or none that is up to date. `latest` has each series' newest predictions."""
     plan, name = model.plan, series.name
     has_etalon = name in plan.inventory.etalons
-    if latest is None:
+    if name not in latest:
         yield Problem("waiting", Message.of("uncovered" if has_etalon else "no_etalon", etalon=name))
     elif not has_etalon:
         gone = None if model.present else plan.config.model
         yield Problem("stale", Message.of("left", etalon=name, model=gone))
     else:
-        if (days := (clock.today() - latest.day).days) > plan.settings[name].stale_after_days:
-            yield Problem("stale", Message.of("stale", days=days, last=latest.day))
+        delivered = series.original(latest[name])
+        if (days := (clock.today() - delivered.day).days) > plan.settings[name].stale_after_days:
+            yield Problem("stale", Message.of("stale", days=days, last=delivered.day))
+            if delivered.arrival != latest[name].arrival:
+                yield Problem("stale", Message.of("only_edited", file=delivered.name))
         if plan.is_behind(series):
             yield Problem("waiting", Message.of("outdated"))
+        elif file := _successor_that_left_out(series, plan, latest):
+            yield Problem("waiting", Message.of("left_out", file=file.name))
+
+
+def _successor_that_left_out(series: Series, plan: Plan, latest: Mapping[str, Input]) -> Input | None:
+    """A newer file that scored only in another series, where the last file with such a name served both."""
+    own = latest[series.name]
+    for name, file in latest.items():
+        is_successor = file.order > own.order and pattern(file.name) == pattern(own.name)
+        if is_successor and plan.series[name].holder(own) and not series.holder(file):
+            return file
+    return None

@@ -13,7 +13,7 @@ from etalon_reports.evaluation.assessment import Message
 from etalon_reports.nightly import calls, folders
 from etalon_reports.nightly.cache import LastNight, recall
 from etalon_reports.nightly.config import STORE_FILE
-from etalon_reports.nightly.headings import misspelt
+from etalon_reports.nightly.headings import misspelt_categories, misspelt_etalons
 from etalon_reports.nightly.status import read_model, standings
 from etalon_reports.report.templating import render_template, word
 from etalon_reports.storage import Store
@@ -83,9 +83,8 @@ def survey(
         for path, file in model.plan.config.files.items():
             scope = models.values() if path == STORE_FILE else [model]
             etalons = {name for each in scope for name in each.etalons}
-            model.faults += misspelt(
-                path, file, etalons, {name for each in scope for name in each.categories}
-            )
+            model.faults += misspelt_etalons(path, file, etalons)
+            model.faults += misspelt_categories(path, file, [each.categories for each in scope])
     history = {name: last.links.get(name, model.cache.began_at_link or 0) for name, model in models.items()}
     every = worst_first(each for name, model in models.items() for each in standings(model, history[name]))
     return Survey(

@@ -95,6 +95,7 @@ def _page(chapters: list[Chapter], period: Period, *, knows_today: bool) -> str:
         models=len(set(models)),
         shared={model for model in models if models.count(model) > 1},
         troubled=list({each.model: each for each in reversed(chapters) if each.problems}.values())[::-1],
+        all_known=all(each.status != "no alarm" for each in chapters),
         events=[pair for pair in events if pair in kept],
     )
 

@@ -3,12 +3,15 @@
 import datetime as dt
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Literal
 
 from etalon_reports.archive import clock
 from etalon_reports.archive.manifest import Manifest, Record
-from etalon_reports.archive.series import Series, trend
+from etalon_reports.archive.series import Series
 from etalon_reports.archive.standing import Standing, decided, pinned
 from etalon_reports.archive.substitutes import read_result
+from etalon_reports.archive.untested import untested
 from etalon_reports.archive.watch import Watch, Watcher
 from etalon_reports.evaluation.assessment import WORST_FIRST, Message, Problem, Status, status_of
 from etalon_reports.evaluation.gates import GATE_SETTINGS, with_gates
@@ -66,6 +69,8 @@ class Chapter:
     settings: Settings
     problems: tuple[Problem, ...]  # at the period's end
     is_retired: bool = False
+    # Whether it is known how its files stood at the end. A file that fails leaves no record.
+    knows_files: bool = True
     # A series that has never been scored has none of the rest.
     weighted_f1: float | None = None
     n: int = 0
@@ -78,16 +83,18 @@ class Chapter:
     traffic: Traffic | None = None  # the period's last
 
     @property
-    def status(self) -> Status:
-        return "retired" if self.is_retired else status_of(self.problems)
+    def status(self) -> Status | Literal["no alarm"]:
+        if self.is_retired:
+            return "retired"
+        return status_of(self.problems) if self.problems or self.knows_files else "no alarm"
 
 
 def chapter(watcher: Watcher, whole: Series, period: Period, today: Standing | None) -> Chapter | None:
-    """None for a series that had not begun, or had been retired.
+    """How a series did in the period, or None if it had not begun or had been retired.
 
     A failure, a repeat or a new gate leaves no record. For a period that has just ended, `today` knows of them.
     """
-    model, series = watcher.chain.model, Series(whole.names, _until(whole, period.end))
+    model, series = watcher.chain.model, Series(whole.names, _links_until(whole, period.end))
     unrecorded = tuple(p for p in today.problems if p.status in ("failed", "waiting")) if today else ()
     if not (last := series.newest):
         is_stuck = today and unrecorded and not whole.records
@@ -98,29 +105,34 @@ def chapter(watcher: Watcher, whole: Series, period: Period, today: Standing | N
     if today:
         settings = settings.model_copy(update={name: getattr(today.settings, name) for name in _JUDGING})
     watch = watcher.watch(series, settings)
-    problems = (*unrecorded, *watch.problems, *_silence(last, settings, period, today))
-    problems = () if series.is_retired else problems
+    last_date = series.date_of(last)
+    # Newer predictions end a failure or a silence, so today's standing then no longer shows it.
+    is_still_newest = whole.date_of(whole.records[-1]) <= period.end
+    if today and is_still_newest:
+        silence = [problem for problem in today.problems if problem.status == "stale"]
+    else:
+        gap = _gap(last_date, min(period.end, clock.today()), settings)
+        silence = [Problem("stale", gap)] if gap else []
+    problems = (*unrecorded, *watch.problems, *untested(watcher, series, watch, settings), *silence)
 
-    within = [record for record in series.records if record.predictions.date in period]
-    first = _comparable(series.records[-len(within) - 1 :])
+    within = [record for record in series.records if series.date_of(record) in period]
+    first = _earliest_comparable(series, series.records[-len(within) - 1 :])
     now, before = (read_result(watcher.store, record) for record in (last, first))
-    shown = [r for r in series.records if r.predictions.date >= min(period.start, period.end - _TREND)]
-    counted = (
-        r for r in whole.of_traffic if r.traffic and r.traffic.date in period and r.folder not in whole.voids
-    )
-    traffic = max(counted, key=lambda record: (record.traffic or record.predictions).order, default=None)
-    events = [*_setbacks(series, watch, period), *_changes(whole, period)]
+    shown = [r for r in series.records if series.date_of(r) >= min(period.start, period.end - _TREND)]
+    traffic = whole.newest_traffic(period.start, period.end)
+    events = [*_setbacks(series, watch, period), *_gaps(series, settings, period), *_changes(whole, period)]
     return Chapter(
         model=model,
         etalon=series.name,
         settings=settings,
-        problems=problems,
+        problems=() if series.is_retired else problems,
         is_retired=series.is_retired,
+        knows_files=today is not None and (is_still_newest or last_date == period.end),
         weighted_f1=last.figures.weighted_f1,
         n=last.figures.n,
         change=None if first is last else last.figures.weighted_f1 - first.figures.weighted_f1,
         evaluations=len(within),
-        trend=trend(shown[-_MOST_POINTS:]),
+        trend=series.trend(shown[-_MOST_POINTS:]),
         targets=with_gates(now, settings).targets or (),
         moves=_moves(before, now),
         events=tuple(sorted(events, key=lambda event: event.day)),
@@ -129,33 +141,48 @@ def chapter(watcher: Watcher, whole: Series, period: Period, today: Standing | N
 
 
 def worst_first(chapters: Collection[Chapter]) -> list[Chapter]:
-    return sorted(chapters, key=lambda each: (WORST_FIRST.index(each.status), each.model, each.etalon))
+    def order(each: Chapter) -> tuple[int, str, str]:
+        return WORST_FIRST.index("OK" if each.status == "no alarm" else each.status), each.model, each.etalon
+
+    return sorted(chapters, key=order)
 
 
-def _until(series: Series, end: dt.date) -> Iterator[Manifest]:
-    """A later acceptance or rescoring does not change the period. A later void says that a record never counted."""
+def _links_until(series: Series, end: dt.date) -> Iterator[Manifest]:
+    """The links that count for a period with this end.
+
+    A later acceptance or rescoring does not change the period. A later void says that a record never counted,
+    and the first record of predictions from within the period counts however late it was made.
+    """
     scored = set()
     for link in series.links:
         is_in_time = link.recorded_at.date() <= end
         if link.kind != "record":
-            yield from [link] * (is_in_time or link.kind == "void")
-        elif link.predictions.date <= end and (is_in_time or link.predictions.arrival not in scored):
-            scored.update([link.predictions.arrival] * (link.folder not in series.voids))
+            if is_in_time or link.kind == "void":
+                yield link
+            continue
+        delivered = series.original(link.predictions)
+        if delivered.date <= end and (is_in_time or delivered.arrival not in scored):
+            if link.folder not in series.voids:
+                scored.add(delivered.arrival)
             yield link
 
 
-def _silence(last: Record, settings: Settings, period: Period, today: Standing | None) -> Iterator[Problem]:
-    """With no newer record, only repeats can have kept the series fresh until today."""
-    is_last = today and today.record and today.record.predictions.date <= period.end
-    if today and is_last:
-        yield from (problem for problem in today.problems if problem.status == "stale")
-    elif (days := (min(period.end, clock.today()) - last.predictions.date).days) > settings.stale_after_days:
-        yield Problem("stale", Message.of("stale", days=days, last=last.predictions.date))
+def _gap(last: dt.date, until: dt.date, settings: Settings) -> Message | None:
+    """A message if the time from the `last` record is over the limit. The chain does not show why none came."""
+    days = (until - last).days
+    return Message.of("no_record", days=days, last=last) if days > settings.stale_after_days else None
 
 
-def _comparable(records: list[Record]) -> Record:
-    """The earliest that was scored by the last one's etalon and settings."""
-    changes = [place for place, point in enumerate(trend(records)) if point.rules_changed]
+def _gaps(series: Series, settings: Settings, period: Period) -> Iterator[Event]:
+    """An event for each long time without a record that ended in the period."""
+    for last, following in pairwise(map(series.date_of, series.records)):
+        if following in period and (gap := _gap(last, following, settings)):
+            yield Event(following, gap)
+
+
+def _earliest_comparable(series: Series, records: list[Record]) -> Record:
+    """The earliest of `records` since which the etalon and the settings have not changed."""
+    changes = [place for place, point in enumerate(series.trend(records)) if point.rules_changed]
     return records[max(changes, default=0)]
 
 
@@ -177,7 +204,7 @@ def _setbacks(series: Series, watch: Watch, period: Period) -> Iterator[Event]:
             watch.problems if record is series.newest and record.folder not in accepted else record.problems
         )
         if problems and not is_cleared and not running:
-            running = Event(record.predictions.date, problems[0].message)
+            running = Event(series.date_of(record), problems[0].message)
         if running and (is_cleared or not problems or record.folder in accepted):
             yield from [running] * (running.day in period)
             running = None
@@ -194,7 +221,7 @@ def _changes(whole: Series, period: Period) -> Iterator[Event]:
         is_again = "predictions" not in record.figures.changed
         day = record.recorded_at.date() if is_again else record.predictions.date
         yield from (Event(day, message) for message in record.events if day in period)
-    records = {record.folder: record for record in (*whole.recorded, *whole.of_traffic)}
+    records = {record.folder: record for record in (*whole.recorded, *whole.traffic_records)}
     for link in whole.decisions:
         if link.recorded_at.date() in period and link.folder in records:
             yield Event(link.recorded_at.date(), decided(link, records[link.folder]))

@@ -137,8 +137,8 @@ def test_an_erasure_and_a_night_may_overlap(scene, wanted, overlap):
 
 
 def test_a_called_models_answers_go_and_do_not_come_back(scene, wanted, tmp_path, monkeypatch):
-    (tmp_path / "always_price.py").write_text("def predict(texts): return ['Price'] * len(texts)")
-    (tmp_path / "predictors.toml").write_text('[shop]\npredict = "always_price:predict"')
+    (tmp_path / "erased_model.py").write_text("def predict(texts): return ['Price'] * len(texts)")
+    (tmp_path / "predictors.toml").write_text('[shop]\npredict = "erased_model:predict"')
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("ETALON_REPORTS_PREDICTORS", str(tmp_path / "predictors.toml"))
     assert len(scene.run().records) == 1
@@ -272,3 +272,12 @@ def test_older_predictions_that_are_cleaned_do_not_pass_for_the_newest(scene, wa
     assert status(scene.run()) in ("failed", "worse") and "delete the file" in body(scene.outbox()[-1])
     scene.path("models/shop/predictions/svm.csv").unlink()
     assert status(scene.run()) == "worse" and scene.history()[-1]["predictions"] == "bert.csv"
+
+
+@pytest.mark.parametrize(
+    "content", ["It came late\n", "It came late, again\nRude, too\n", "ID,WHAT\n1,Late\n"]
+)
+def test_a_request_with_no_text_heading_is_told_to_add_one(scene, command, tmp_path, content):
+    (tmp_path / "request.csv").write_text(content)
+    refused = command("erase", scene.location, "--verbatims", "request.csv", "--yes")
+    assert "--text-column" not in refused.refused("under the heading TEXT")

@@ -24,7 +24,7 @@ def test_it_lists_and_passes_the_audit_in_the_store_and_as_a_pack(old, tmp_path)
     assert (found.damage, found.rescored, found.recounted) == ([], 1, 7)
     assert "Ann accepted" in found.account() and "Ben voided" in found.account()
     export(old.store, tmp_path / "pack.zip")
-    assert audit_pack(tmp_path / "pack.zip", rescore=True).damage == []
+    assert audit_pack(tmp_path / "pack.zip").damage == []
 
 
 def test_its_open_alarm_is_still_open(old):

@@ -75,7 +75,7 @@ def test_an_outsider_can_check_a_pack_with_sha256sum_and_scikit_learn(anywhere, 
 @pytest.mark.parametrize("upgraded", ["disk", "s3"], indirect=True)
 def test_records_of_format_1_get_their_answers_from_their_inputs(upgraded, tmp_path):
     export(upgraded.store, tmp_path / "pack.zip", "shop")
-    files, found = members(tmp_path / "pack.zip"), audit_pack(tmp_path / "pack.zip", rescore=True)
+    files, found = members(tmp_path / "pack.zip"), audit_pack(tmp_path / "pack.zip")
     assert (found.damage, found.notes, found.recounted, list(found.heads)) == ([], [], 3, ["shop"])
     for rows, result in tables(files):
         weighted_f1 = f1_score(rows.actual, rows.predicted, average="weighted")
@@ -89,7 +89,7 @@ def test_what_the_first_release_leaked_stays_out(leaky, tmp_path, erased):
         Search(leaky.store, str(tmp_path / "wanted.csv")).erase()
     # A rare label of three words may be a true category. Only an erasure tells that app's is none.
     export(leaky.store, tmp_path / "pack.zip", None if erased else "shop")
-    files, found = members(tmp_path / "pack.zip"), audit_pack(tmp_path / "pack.zip", rescore=True)
+    files, found = members(tmp_path / "pack.zip"), audit_pack(tmp_path / "pack.zip")
     assert not [name for name, content in files.items() if b"Bloggs" in content or name.endswith(".pdf")]
     assert (found.damage, found.recounted) == ([], 2 + erased)
     assert f"{'app/chain/000001' if erased else 'result'}.json has names blanked" in found.account()
@@ -116,7 +116,7 @@ def test_names_stay_text_and_several_topics_are_a_list(scene, tmp_path, multi_to
     if multi_topic:
         sides = [MultiLabelBinarizer().fit_transform(side.map(json.loads)) for side in sides]
     assert f1_score(*sides, average="weighted") == pytest.approx(result["summary"]["weighted_f1"])
-    assert audit_pack(tmp_path / "pack.zip", rescore=True).damage == []
+    assert audit_pack(tmp_path / "pack.zip").damage == []
 
 
 def test_a_changed_byte_fails_the_audit_wherever_it_is(pack):
@@ -131,13 +131,28 @@ def test_a_changed_byte_fails_the_audit_wherever_it_is(pack):
 
 def test_a_change_or_a_removal_fails_even_when_the_list_of_hashes_is_made_to_fit(pack):
     files = members(pack)
-    assert audit_pack(repacked(pack, files), rescore=True).damage == []
+    assert audit_pack(repacked(pack, files)).damage == []
     for name in (name for name in files if name.startswith("archive/")):
         changed = files | {name: files[name].replace(b"Price", b"Staff", 1) + b" "}
-        assert audit_pack(repacked(pack, changed), rescore=True).damage, name
+        assert audit_pack(repacked(pack, changed)).damage, name
         assert audit_pack(repacked(pack, {n: c for n, c in files.items() if n != name})).damage, name
     for number in ("000001", "000002"):
         assert audit_pack(repacked(pack, {n: c for n, c in files.items() if number not in n})).damage
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("answers.csv", b"Price,Delivery", b"Price,Price"),
+        ("answers.csv", b"\n2,", b"\n1,"),
+        ("history.csv", b"worse", b"better"),
+    ],
+)
+def test_an_edited_table_fails_though_no_link_has_its_hash(pack, command, name, old, new):
+    files = members(pack)
+    path = next(path for path in files if path.endswith(name))
+    repacked(pack, files | {path: files[path].replace(old, new, 1)})
+    assert command("audit", pack).status == 1
 
 
 def test_what_is_no_pack_is_refused(command):
@@ -153,6 +168,8 @@ def test_export_overwrites_nothing_and_packs_no_damage(scene, pack, command):
     command("export", scene.location, "--out", pack).refused("exists already")
     command("export", scene.location, "--out", "s3://bucket/pack.zip").refused("not a URL")
     command("export", scene.location, "--out", "new.zip", "--model", "app").refused("Known: shop")
+    for below_a_file in (pack / "new.zip", pack / "more" / "new.zip"):
+        command("export", scene.location, "--out", below_a_file).refused(f"{pack} is a file, not a folder")
     scene.path(f"{scene.history()[0]['folder']}/report.pdf").write_bytes(b"x")
     command("export", scene.location, "--out", "new.zip").refused("damaged")
     assert sorted(path.name for path in pack.parent.iterdir()) == ["pack.zip", "store"]

@@ -41,10 +41,10 @@ def test_it_says_where_each_model_stood_at_the_end_from_the_archive_alone(month)
         shutil.rmtree(month.path(folder))
     march = words(month)
     assert "March 2026 2 models · 3 evaluations 1 of 2 models needs attention" in march
-    assert "shop worse 75.1% −19.9" in march and "payroll OK 95.0%" in march and "Still open." in march
+    assert "shop worse 75.1% −19.9" in march and "payroll no alarm 95.0%" in march and "Still open." in march
     assert "Ann" not in march and SECRET not in march
     spring = words(month, Period(MARCH.start, dt.date(2026, 4, 10)))
-    assert "shop OK" in spring and "payroll worse" in spring and "Ann accepted" in spring
+    assert "shop no alarm" in spring and "payroll worse" in spring and "Ann accepted" in spring
 
 
 def test_a_model_that_went_silent_is_not_ok(month):
@@ -142,3 +142,30 @@ def test_a_retired_series_is_not_called_ok(fine):
     fine.run()
     nightly.accept(fine.store, "shop", by="Ann", reason="Gone")
     assert "shop retired" in words(fine)
+
+
+def by_command(scene, command, end):
+    command("review", scene.location, "--from", "2026-03-01", "--to", end, "--out", scene.path("o"))
+    page = scene.path("o/review.html").read_text().partition("<body>")[2]
+    return Markup(page.replace("<td", " <td")).striptags()
+
+
+@pytest.mark.parametrize("days_later", [3, 30])
+def test_a_period_that_ended_in_a_failure_is_not_called_ok_afterwards(fine, command, days_later):
+    assert fine.night(b"TEXT,CATEGORY\n").failed
+    fine.night(C, slip=19)
+    fine.wait(days_later)
+    page = by_command(fine, command, "2026-03-11")
+    assert "shop no alarm" in page and "OK" not in page and "Nothing needs attention" not in page
+
+
+def test_a_model_that_is_ok_today_on_the_periods_last_record_is_ok(fine, command):
+    page = by_command(fine, command, "2026-03-10")
+    assert "shop OK" in page and "Nothing needs attention" in page
+
+
+def test_a_long_gap_between_records_is_told(fine):
+    fine.wait(29)
+    fine.night(C, slip=19)
+    told = "No record was made for 30 days, after that of 10 March 2026."
+    assert told in words(fine, Period(MARCH.start, dt.date(2026, 4, 30)))

@@ -66,9 +66,10 @@ class Store(RuleBasedStateMachine):
         self.scene.settings(f"stale_after_days = 999\n{setting}")
 
     def write(self, wrong, name):
-        # Its scores make each file's content its own.
         self.made += 1
-        lines = (f"{text},{category},0.{500 + self.made}\n" for text, category in answers(wrong))
+        # One more mistake makes each file's answers its own, so that none is an edited copy.
+        rows = answers(wrong, slip=self.made % 8 * 20 + 10 + self.made // 8)
+        lines = (f"{text},{category},0.6\n" for text, category in rows)
         self.scene.predict(("TEXT,CATEGORY,SCORE\n" + "".join(lines)).encode(), name)
         return Version(wrong, (str(date_in(name) or self.scene.today), name))
 

@@ -7,7 +7,9 @@ from tests.nightly.scene import SECRET, C, answers, status, statuses, table, ver
 
 
 @pytest.mark.parametrize("other", ["app", "web"])
-@pytest.mark.parametrize(("covered", "expected"), [(15, "OK"), (20, "failed"), (170, "failed")])
+@pytest.mark.parametrize(
+    ("covered", "expected"), [(1, "waiting"), (15, "waiting"), (20, "failed"), (170, "failed")]
+)
 def test_a_shared_file_that_is_cut_short_fails_the_other_series(scene, other, covered, expected):
     """The other etalon holds half of the first, and 200 verbatims of its own."""
     scene.write(f"models/shop/etalons/{other}.csv", table(verbatims(100) + verbatims(topic="app")))
@@ -54,3 +56,12 @@ def test_a_file_that_crashes_the_reader_fails_by_name(scene, monkeypatch):
         assert SECRET not in night.account()
         assert status(scene.night(C, slip=19)) == "OK"
     assert len(scene.run().records) == 1
+
+
+def test_a_shared_file_that_ends_before_the_other_etalon_leaves_it_waiting(scene):
+    scene.etalon("app.csv", topic="app")
+    scene.night(table(answers(C) + answers(C, topic="app")))
+    night = scene.night(C, slip=19)
+    assert statuses(night) == {"shop/main": "OK", "shop/app": "waiting"}
+    assert "2026-03-11.csv does not cover this etalon" in night.account()
+    assert set(statuses(scene.night(table(answers(C) + answers(C, topic="app")))).values()) == {"OK"}

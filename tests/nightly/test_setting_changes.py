@@ -37,6 +37,13 @@ def test_a_gate_under_a_heading_that_names_nothing_fails(scene, model, heading, 
     assert statuses(night)["shop/main"] == "failed" and advice in night.account()
 
 
+@pytest.mark.parametrize("setting", ["stale_after_days = 2", "alarm_drop = 0.05", 'baseline = "v1.csv"'])
+def test_any_setting_of_the_store_under_a_heading_that_names_nothing_fails(scene, setting):
+    scene.settings(f"[etalons.quite-another]\n{setting}", model=None)
+    night = scene.night(C)
+    assert status(night) == "failed" and "Did you mean main?" in night.account()
+
+
 def test_a_heading_for_another_model_is_no_slip(scene):
     scene.write("models/app/etalons/mail.csv", table(four(40)))
     scene.predict(said(four(40), 0.9), model="app")

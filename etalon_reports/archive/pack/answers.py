@@ -71,8 +71,11 @@ def read_answers(content: bytes, *, multi_topic: bool) -> tuple[Pairs, list[str]
     rows = csv.reader(io.StringIO(content.decode("utf-8-sig"), newline=""))
     if next(rows, None) != _HEADER:
         raise ValueError
-    cells = [(codes(actual), codes(predicted)) for _, actual, predicted in rows]
-    if not code:
+    numbers, cells = set(), []
+    for number, actual, predicted in rows:
+        numbers.add(int(number))
+        cells.append((codes(actual), codes(predicted)))
+    if not code or len(numbers) != len(cells):
         raise ValueError
 
     def column(side: int) -> Ints:

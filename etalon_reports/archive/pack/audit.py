@@ -1,16 +1,19 @@
 """Check a pack without its store. It comes from outside, so nothing in it is unpacked to disk or trusted."""
 
 import csv
+import io
 import lzma
 import re
 import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
 
+from etalon_reports.archive import history
 from etalon_reports.archive.chain import link_path
 from etalon_reports.archive.findings import Audit, expected_hashes
 from etalon_reports.archive.manifest import MODELS, PDF, RESULT, Record
@@ -38,7 +41,8 @@ def is_pack(location: str) -> bool:
     return "://" not in location and (path.is_file() or (path.suffix.lower() == ".zip" and not path.is_dir()))
 
 
-def audit_pack(path: Path, *, rescore: bool = False, expect: Sequence[str] = ()) -> Audit:
+def audit_pack(path: Path, *, expect: Sequence[str] = ()) -> Audit:
+    """Check a pack's hashes and chains. No link has the hash of its tables, so those are worked out again."""
     expected, found = expected_hashes(expect), Audit("pack")
     if not path.is_file():
         raise InputError(f"{path} does not exist. Check the path.")
@@ -60,14 +64,15 @@ def audit_pack(path: Path, *, rescore: bool = False, expect: Sequence[str] = ())
         elif is_huge or not is_ours:
             raise InputError(f"{path.name} is not a pack that `etalon-reports export` wrote.")
         if not is_huge:
-            _Auditor(archive, found, rescore).check()
+            _Auditor(archive, found).check()
     found.expect(expected)
     return found
 
 
 class _Auditor:
-    def __init__(self, archive: zipfile.ZipFile, found: Audit, rescore: bool) -> None:
-        self._archive, self._found, self._rescore = archive, found, rescore
+    def __init__(self, archive: zipfile.ZipFile, found: Audit) -> None:
+        self._archive, self._found = archive, found
+        self._entries: list[history.Entry] = []
         self._names = Counter(name for name in archive.namelist() if not name.endswith("/"))
         self._hashes = {
             name: sha256(content) for name in self._names if (content := self._read(name)) is not None
@@ -87,6 +92,7 @@ class _Auditor:
             return
         for model in contents.heads:
             self._check_model(model, contents)
+        self._check_history()
         self._found.notes += [
             f"{path} has names blanked that may quote a verbatim, so no hash proves it or what it vouches for."
             for path in contents.redacted
@@ -129,8 +135,24 @@ class _Auditor:
                 self._require(pdf, record.outputs.get(PDF, ""))
             if has_answers := record.format > 1 or record.folder not in contents.without_answers:
                 self._require(answers)
-            if self._rescore:
-                self._recount(record, has_answers)
+            self._recount(record, has_answers)
+        with suppress(KeyError):  # a link is missing, which is reported above
+            self._entries += history.entries(links)
+
+    def _check_history(self) -> None:
+        """Compare history.csv with the chains, in the columns that it has. A later release may know more."""
+
+        def rows(content: bytes) -> list[dict[str, str]]:
+            return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig", "replace"), newline="")))
+
+        expected = rows(layout.history_table(self._entries))
+        with suppress(csv.Error):
+            given = rows(self._read(layout.HISTORY) or b"")
+            if len(given) == len(expected) and all(
+                row.items() <= whole.items() for row, whole in zip(given, expected, strict=True)
+            ):
+                return
+        self._found.damage.append(f"{layout.HISTORY} does not agree with the chains.")
 
     def _recount(self, record: Record, has_answers: bool) -> None:
         from etalon_reports.archive.pack.answers import read_answers

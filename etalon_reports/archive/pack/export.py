@@ -37,6 +37,9 @@ def export(store: Store, out: str | Path, model: str | None = None) -> str:
         raise InputError(f"The archive has no model called {model}. Known: {', '.join(models) or 'none'}.")
     if os.path.lexists(target):
         raise InputError(f"{target} exists already. Name another file.")
+    for parent in target.parents:
+        if parent.is_file():
+            raise InputError(f"{target} cannot be written: {parent} is a file, not a folder.")
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".pack-", dir=target.parent) as folder:
         with zipfile.ZipFile(part := Path(folder, "part"), "w", zipfile.ZIP_DEFLATED) as archive:
@@ -84,8 +87,7 @@ class _Packer:
         contents = layout.Contents(
             heads=self._chains.heads, redacted=self._redacted, without_answers=tuple(self._without_answers)
         )
-        rows = list(map(history.row_of, sorted(self._entries, key=history.in_order)))
-        self._add(layout.HISTORY, f"{history.as_csv(rows)}\n".encode("utf-8-sig"))
+        self._add(layout.HISTORY, layout.history_table(self._entries))
         self._add(layout.CONTENTS, contents.model_dump_json(indent=1).encode() + b"\n")
         page = render_template("archive/pack.txt", contents=contents, today=clock.today())
         self._add(layout.README, page.encode())

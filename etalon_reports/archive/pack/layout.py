@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from etalon_reports.archive import history
 from etalon_reports.archive.manifest import Frozen, Sha256
 
 README = "README.txt"
@@ -26,6 +27,12 @@ class Contents(Frozen):
     # By path, the hash of a link or a result that is here with some names blanked, as they may quote a verbatim.
     redacted: dict[str, Sha256] = Field(default_factory=dict)
     without_answers: tuple[str, ...] = ()  # the folders of records of format 1 that have lost their inputs
+
+
+def history_table(entries: list[history.Entry]) -> bytes:
+    """The content of history.csv."""
+    rows = list(map(history.row_of, sorted(entries, key=history.in_order)))
+    return f"{history.as_csv(rows)}\n".encode("utf-8-sig")
 
 
 def seal(path: Path) -> None:

@@ -19,6 +19,7 @@ from etalon_reports.inputs.disclosure import ESTABLISHED, is_wordy
 from etalon_reports.inputs.forms import open_table
 from etalon_reports.inputs.forms.text import ENCODINGS
 from etalon_reports.inputs.source import Source
+from etalon_reports.inputs.table import header_missing
 from etalon_reports.settings import Settings
 
 # With this many letters a text is no longer one that anybody might write. Several words need fewer.
@@ -36,13 +37,22 @@ _ASCII_GAPS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
 def read_wanted(location: str) -> list[str]:
-    with open_table(Source(location), Settings()) as (table, _):
-        column = Columns(table, Settings()).find("text")
-        if column is None or table.headerless:
-            raise InputError(f"{table.name} has no text column. Put the verbatims under the heading TEXT.")
-        found = {texts.clean(text) for batch in table for text in batch.text(column).to_pylist()} - {""}
+    """The verbatims in the text column of a request."""
+    source = Source(location)
+    no_heading = InputError(f"{source.name} has no text column. Put the verbatims under the heading TEXT.")
+    try:
+        with open_table(source, Settings()) as (table, _):
+            column = Columns(table, Settings()).find("text")
+            if column is None or table.headerless:
+                raise no_heading
+            found = {texts.clean(text) for batch in table for text in batch.text(column).to_pylist()} - {""}
+    except InputError as error:
+        # The reader's advice for a missing header names options that `erase` lacks.
+        if error.args == header_missing(source.name).args:
+            raise no_heading from None
+        raise
     if not found:
-        raise InputError(f"{table.name} holds no verbatim. Put them under the heading TEXT.")
+        raise InputError(f"{source.name} holds no verbatim. Put them under the heading TEXT.")
     return sorted(found)
 
 
