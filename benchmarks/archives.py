@@ -10,7 +10,7 @@ from benchmarks.corpus import Corpus
 from benchmarks.measure import Failed, measure
 from benchmarks.places import OURS, cached
 from etalon_reports.archive.chain import Chain
-from etalon_reports.archive.copies import Copies
+from etalon_reports.archive.copies import LocalCopies
 from etalon_reports.archive.manifest import Input
 from etalon_reports.archive.records import read_result, write_record
 from etalon_reports.settings import make_settings
@@ -39,7 +39,7 @@ def _repeat(store: Store, model: Path, count: int) -> None:
     result, settings = read_result(store, first), make_settings(first.settings)
     outputs = {name: Path(store.where(first.folder), name).read_bytes() for name in first.outputs}
     header, *rows = (model / "predictions" / first.predictions.name).read_bytes().splitlines(keepends=True)
-    with Copies(store) as copies:
+    with LocalCopies(store) as copies:
         for day in range(1, count + 1):
             date = first.predictions.date + dt.timedelta(day)
             file = model / f"predictions/{date}.csv"

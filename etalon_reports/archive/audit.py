@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pydantic import ValidationError
 
 from etalon_reports.archive import chain
-from etalon_reports.archive.copies import Copies
+from etalon_reports.archive.copies import LocalCopies
 from etalon_reports.archive.findings import Audit, expected_hashes
 from etalon_reports.archive.manifest import (
     ERASABLE,
@@ -20,11 +20,12 @@ from etalon_reports.archive.manifest import (
     Input,
     Manifest,
     Record,
+    inputs_of,
 )
 from etalon_reports.archive.rescore import differences, inconsistencies, miscounts
 from etalon_reports.archive.scorer import Scorer
 from etalon_reports.archive.series import own_inputs
-from etalon_reports.archive.substitutes import Kept, kept_files, pin_path, read_result, substitute_path
+from etalon_reports.archive.substitutes import KeptFile, kept_files, pin_path, read_result, substitute_path
 from etalon_reports.errors import InputError
 from etalon_reports.storage import Store
 
@@ -32,6 +33,10 @@ log = logging.getLogger(__name__)
 
 
 def audit(store: Store, *, rescore: bool = False, expect: Sequence[str] = ()) -> Audit:
+    """Check every model's chain and files.
+
+    `rescore` also works the figures out again. Each hash in `expect` must be that of a link.
+    """
     expected = expected_hashes(expect)
     auditor = _Auditor(store, Audit(rescored=0 if rescore else None))
     summaries = (entry.name for entry in store.list(chain.SUMMARIES))
@@ -39,7 +44,7 @@ def audit(store: Store, *, rescore: bool = False, expect: Sequence[str] = ()) ->
     for model in sorted({*chain.archived_models(store), *summarised}):
         log.info("Auditing %s", model)
         auditor.check_model(model)
-    auditor.found.expect(expected)
+    auditor.found.check_expected(expected)
     return auditor.found
 
 
@@ -53,7 +58,7 @@ class _Auditor:
         summary = chain.read_summary(self.store, model)
         folders = [entry for entry in self.store.list(f"{MODELS}/{model}/records") if entry.is_folder]
         pending = {entry.name for entry in self.store.list(f"{MODELS}/{model}/pending")}
-        links = self.found.follow(model, chain.read_links(self.store, model))
+        links = self.found.check_chain(model, chain.read_links(self.store, model))
         if summary and summary.links != [link for link, _ in links[: len(summary.links)]]:
             self.found.damage.append(f"the chain of {model} differs from {chain.SUMMARIES}/{model}.json.")
         linked = {link.folder for link, _ in links if link.kind == "record"}
@@ -64,22 +69,22 @@ class _Auditor:
         self._check_links(model, links)
 
     def _check_links(self, model: str, links: list[tuple[Manifest, str]]) -> None:
-        files = [_files(link, digest) for link, digest in links]
+        files = [_vouched_files(link, digest) for link, digest in links]
         unread = list({path for wanted in files for path in wanted} - self._hashes.keys())
         with ThreadPoolExecutor(8) as pool:
             self._hashes |= zip(unread, pool.map(self._hash, unread), strict=True)
         every = [link for link, _ in links]
-        gaps, kept = _Gaps(every), kept_files(every)
+        absences, kept = _Absences(every), kept_files(every)
         records = {link.number: link for link in every if link.kind == "record"}
-        with Copies(self.store) as copies, Scorer(copies) as scorer:
+        with LocalCopies(self.store) as copies, Scorer(copies) as scorer:
             for link, wanted in zip(every, files, strict=True):
                 for path in (path for path, digest in wanted.items() if self._hashes[path] != digest):
                     if self._hashes[path] is not None:
                         self.found.damage.append(f"{path} was changed.")
-                    elif not gaps.is_meant(path, link):
+                    elif not absences.is_intended(path, link):
                         self.found.damage.append(f"{path} is missing.")
                 if link.kind == "record" and self.found.rescored is not None:
-                    self._rescore(scorer, link, records.get(link.baseline or 0), kept, gaps)
+                    self._rescore(scorer, link, records.get(link.baseline or 0), kept, absences)
 
     def _hash(self, path: str) -> str | None:
         try:
@@ -87,12 +92,18 @@ class _Auditor:
         except (FileNotFoundError, IsADirectoryError, InputError):
             return None
 
-    def _is_whole(self, file: Kept | Input | None) -> bool:
+    def _is_whole(self, file: KeptFile | Input | None) -> bool:
         return file is not None and self._hashes.get(file.path) == file.sha256
 
     def _rescore(
-        self, scorer: Scorer, record: Record, baseline: Record | None, kept: dict[str, Kept], gaps: "_Gaps"
+        self,
+        scorer: Scorer,
+        record: Record,
+        baseline: Record | None,
+        kept: dict[str, KeptFile],
+        absences: "_Absences",
     ) -> None:
+        """Work a record's figures out again: from its inputs or, if those are erased, from its answer sheet."""
         found, folder = self.found, record.folder
         has_inputs = all(map(self._is_whole, own_inputs(record.inputs).values()))
         has_sheet = self._is_whole(kept.get(f"{folder}/{SHEET}"))
@@ -100,10 +111,12 @@ class _Auditor:
             found.notes.append(f"{folder} is not scored again: its files are erased or damaged.")
             return
         log.info("Scoring %s again", folder)
-        found.rescored = (found.rescored or 0) + has_inputs
-        found.recounted += not has_inputs
+        if has_inputs:
+            found.rescored = (found.rescored or 0) + 1
+        else:
+            found.recounted += 1
         from_pinned_sheet = (
-            record.baseline is None and "baseline" not in record.inputs and gaps.has_pinned_sheet
+            record.baseline is None and "baseline" not in record.inputs and absences.has_pinned_sheet
         )
         compare = all(map(self._is_whole, record.inputs.values())) and not from_pinned_sheet
         try:
@@ -111,30 +124,32 @@ class _Auditor:
             if names := inconsistencies(record, result):
                 found.damage.append(f"{folder}: its counts do not give the recorded {names}.")
             elif sheet and (names := miscounts(result, sheet.pairs, sheet.names)):
-                found.miscounted(record, names)
+                found.add_miscount(record, names)
             elif has_inputs and (names := differences(scorer, record, baseline, compare=compare)):
-                found.under_its_rules(record, f"{folder}: its inputs do not give the recorded {names}.")
+                found.add_difference(record, f"{folder}: its inputs do not give the recorded {names}.")
         except InputError as error:
-            found.under_its_rules(record, f"{folder} cannot be scored again: {error}")
+            found.add_difference(record, f"{folder} cannot be scored again: {error}")
         except ValidationError:
             found.damage.append(f"{folder} cannot be scored again: its result.json cannot be read.")
         except chain.DamageError:
             found.notes.append(f"{folder} is not compared again: its baseline is damaged.")
 
 
-class _Gaps:
-    """Which files a chain's erasures account for."""
+class _Absences:
+    """Tells which missing files a chain's erasures account for."""
 
     def __init__(self, links: list[Manifest]) -> None:
         erasures = [link for link in links if link.kind == "erasure"]
         self._erased_at = {path: link.number for link in erasures for path in link.files}
         self._held_verbatims = chain.erased_for_verbatims(links)
-        self._first_bar = min((link.number for link in erasures if link.verbatims), default=math.inf)
+        self._first_verbatim_erasure = min(
+            (link.number for link in erasures if link.verbatims), default=math.inf
+        )
         self._barred = chain.barred_inputs(links)
         self._replaced = {path for link in erasures for path in link.substitutes}
         self.has_pinned_sheet = any(pin_path(link.model, link.number) in self._replaced for link in links)
 
-    def is_meant(self, path: str, link: Manifest) -> bool:
+    def is_intended(self, path: str, link: Manifest) -> bool:
         """Whether a file that `link` names is absent on purpose."""
         erased = self._erased_at.get(path, 0) > link.number
         if path.startswith(f"{INPUTS}/"):
@@ -144,22 +159,22 @@ class _Gaps:
         return erased and (path.endswith(ERASABLE) or path in self._replaced or link.kind == "erasure")
 
     def _was_withheld(self, link: Manifest) -> bool:
-        """Only after an erasure of verbatims may a link name an input that was never archived."""
+        """Whether the link's inputs were kept out of the archive, which happens only after an erasure of
+        verbatims.
+        """
+        if link.number <= self._first_verbatim_erasure:
+            return False
         if link.kind == "approval":
-            return (
-                link.number > self._first_bar
-                and link.baseline is not None
-                and link.baseline.path in self._barred
-            )
-        return link.number > self._first_bar and link.kind == "record" and not link.keeps_texts
+            return link.baseline is not None and link.baseline.path in self._barred
+        return link.kind == "record" and not link.keeps_texts
 
 
-def _files(link: Manifest, digest: str) -> dict[str, str]:
-    """The hash of each file that a link vouches for."""
+def _vouched_files(link: Manifest, digest: str) -> dict[str, str]:
+    """By path, the hash of each file that a link vouches for. `digest` is the link's own hash."""
+    files = {file.path: file.sha256 for file in inputs_of(link)}
     if link.kind == "record":
         outputs = {**link.outputs, "manifest.json": digest}
-        inputs = {file.path: file.sha256 for file in link.inputs.values()}
-        return inputs | {f"{link.folder}/{name}": sha for name, sha in outputs.items()}
-    if link.kind == "erasure":
-        return {substitute_path(link.model, sha): sha for sha in link.substitutes.values()}
-    return {link.baseline.path: link.baseline.sha256} if link.kind == "approval" and link.baseline else {}
+        files |= {f"{link.folder}/{name}": sha for name, sha in outputs.items()}
+    elif link.kind == "erasure":
+        files |= {substitute_path(link.model, sha): sha for sha in link.substitutes.values()}
+    return files

@@ -31,10 +31,12 @@ class ChainSummary(Frozen):
 
 
 class Chain:
+    """A model's links, read and checked. DamageError if one is missing or does not follow from the one before."""
+
     def __init__(self, store: Store, model: str) -> None:
         self.store, self.model = store, model
         self.links: list[Manifest] = []
-        self.head: str | None = None
+        self.head: str | None = None  # the hash of the newest link
         summary = read_summary(store, model)
         if summary and has_link(store, model, len(summary.links), summary.head):
             self.links, self.head = summary.links, summary.head
@@ -46,7 +48,8 @@ class Chain:
             )
         self._summarised = len(self.links)
         if not self.links:
-            self._read_all()
+            for content in read_links(store, model):
+                self._add(content)
         self.catch_up()
 
     @property
@@ -55,7 +58,7 @@ class Chain:
 
     @property
     def approvals(self) -> dict[str, Approval]:
-        """Each series' latest."""
+        """By etalon, the last link that pinned or unpinned a baseline."""
         return {link.etalon: link for link in self.links if link.kind == "approval"}
 
     @property
@@ -73,13 +76,16 @@ class Chain:
         }
 
     def append(self, link: Manifest) -> bool:
-        """False if another run took the number first. Either way the chain is up to date afterwards."""
+        """Add the link, and return False if another run took its number first. Either way the chain is up to
+        date.
+        """
         self.store.create(link_path(self.model, link.number), encode(link))
         # Only reading tells: S3 refuses the retry of a request that did get through.
         self.catch_up()
-        return self.links[link.number - 1 : link.number] == [link]
+        return len(self.links) >= link.number and self.links[link.number - 1] == link
 
     def catch_up(self) -> None:
+        """Read the links that have been added since the chain was read."""
         while (content := self.store.read(link_path(self.model, len(self.links) + 1))) is not None:
             self._add(content)
 
@@ -88,10 +94,6 @@ class Chain:
             summary = ChainSummary.model_construct(head=self.head, links=self.links)
             self.store.replace(f"{SUMMARIES}/{self.model}.json", summary.model_dump_json().encode())
             self._summarised = len(self.links)
-
-    def _read_all(self) -> None:
-        for content in read_links(self.store, self.model):
-            self._add(content)
 
     def _add(self, content: bytes | None) -> None:
         number = len(self.links) + 1
@@ -102,7 +104,13 @@ class Chain:
         self.head = sha256(content)
 
 
+def erased_files(links: Iterable[Manifest]) -> set[str]:
+    """The paths that any erasure deleted."""
+    return {path for link in links if link.kind == "erasure" for path in link.files}
+
+
 def erased_for_verbatims(links: Iterable[Manifest]) -> set[str]:
+    """The paths that were deleted for holding certain verbatims, and not for their age."""
     return {path for link in links if link.kind == "erasure" and link.verbatims for path in link.files}
 
 
@@ -126,11 +134,13 @@ def link_path(model: str, number: int) -> str:
 
 
 def has_link(store: Store, model: str, number: int, digest: str | None) -> bool:
+    """Whether the link of this number has this hash. Number 0 stands for an empty chain, whose hash is None."""
     content = store.read(link_path(model, number)) if number else None
     return (sha256(content) if content else None) == digest
 
 
 def ends_at(store: Store, model: str, number: int, digest: str | None) -> bool:
+    """Whether the link of this number has this hash, and is the newest."""
     return has_link(store, model, number, digest) and store.read(link_path(model, number + 1)) is None
 
 
@@ -153,6 +163,7 @@ def encode(link: Manifest) -> bytes:
 
 
 def decode(content: bytes | None) -> Manifest | None:
+    """The link that these bytes hold, or None if they hold none."""
     with suppress(ValidationError):
         return MANIFEST.validate_json(content or b"")
     return None

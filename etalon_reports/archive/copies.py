@@ -17,7 +17,9 @@ class ChangedError(OSError):
     """A file changed while it was being read; another try will see the new content."""
 
 
-class Copies(ExitStack):
+class LocalCopies(ExitStack):
+    """A temporary folder with copies of a store's inputs, each named by its hash."""
+
     def __init__(self, store: Store) -> None:
         super().__init__()
         self.store = store
@@ -34,24 +36,29 @@ class Copies(ExitStack):
         return digest
 
     def has(self, file: Input) -> bool:
-        """False once the content is erased from the archive and gone from the users' folders too."""
+        """Whether the content can be fetched, from the archive or from the users' folders."""
         return file.sha256 in self.originals or self._is_archived(file)
 
     def fetch(self, file: Input) -> Path:
+        """The path of a local copy of the content, which has been checked against its hash."""
         if file.sha256 not in self._sizes:
             if self._is_archived(file) or file.sha256 not in self.originals:
                 if self.take(file.path) != file.sha256:
                     raise DamageError(file.path)
-            elif self.take(original := self.originals[file.sha256]) != file.sha256:
-                raise ChangedError(f"{original} changed while it was being read.")
-        self._sizes[file.sha256] = self._sizes.pop(file.sha256)
+            else:
+                original = self.originals[file.sha256]
+                if self.take(original) != file.sha256:
+                    raise ChangedError(f"{original} changed while it was being read.")
+        self._sizes[file.sha256] = self._sizes.pop(file.sha256)  # now the most recently used
         return self._local(file.sha256)
 
     def archive(self, file: Input) -> None:
+        """Put the content among the archive's inputs, unless it is there already or is withheld."""
         if file.sha256 not in self.withheld and not self._is_archived(file):
             self.store.create(file.path, self.fetch(file))
 
     def make_room(self) -> None:
+        """Delete the least recently used copies until the rest fit."""
         while sum(self._sizes.values()) > _ROOM:
             oldest = next(iter(self._sizes))
             del self._sizes[oldest]

@@ -17,6 +17,8 @@ from etalon_reports.storage import sha256
 
 @dataclass
 class Audit:
+    """What an audit has found so far."""
+
     subject: str = "archive"
     damage: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -36,10 +38,14 @@ class Audit:
         lines.append(f"The {self.subject} is {'damaged' if self.damage else 'intact'}: {checked}.")
         return "\n".join(map(printable, lines))
 
-    def follow(
+    def check_chain(
         self, model: str, contents: Iterable[bytes | None], redacted: Mapping[str, str] | None = None
     ) -> list[tuple[Manifest, str]]:
-        """The links that can be read, each with its hash. `redacted` has the hashes of those that a pack altered."""
+        """Check that each link follows from the one before. Return those that can be read, each with its
+        hash.
+
+        `redacted` has the original hashes of the links that a pack altered.
+        """
         links, previous = [], None
         for number, content in enumerate(contents, start=1):
             path, link = chain.link_path(model, number), chain.decode(content)
@@ -55,30 +61,35 @@ class Audit:
                 self.heads[model] = digest
                 links.append((link, digest))
             previous = digest
-        self._take_note(model, [link for link, _ in links])
+        self._add_notes(model, [link for link, _ in links])
         return links
 
-    def expect(self, hashes: Iterable[str]) -> None:
+    def check_expected(self, hashes: Iterable[str]) -> None:
+        """Report each of these hashes, or beginnings of one, that no link has."""
         for digest in hashes:
             if not any(known.startswith(digest) for known in self.link_hashes):
                 self.damage.append(f"no manifest has the hash {digest}: a chain was rewritten or cut short.")
 
-    def under_its_rules(self, record: Record, finding: str) -> None:
-        """What the rules of the day gave, today's need not."""
+    def add_difference(self, record: Record, finding: str) -> None:
+        """Report a figure that came out differently: as damage, or as a note if the rules have changed since."""
         if record.rules == RULES:
             self.damage.append(finding)
         else:
             self.notes.append(f"{finding} The scoring rules have changed since it was made.")
 
-    def miscounted(self, record: Record, names: str) -> None:
-        """A record must agree with its own answer sheet. One that was made for it later follows later rules."""
+    def add_miscount(self, record: Record, names: str) -> None:
+        """Report figures that a record's answers do not give.
+
+        That is damage if the answer sheet is its own. A sheet that was made for it later follows later rules.
+        """
         finding = f"{record.folder}: its answers do not give the recorded {names}."
         if SHEET in record.outputs:
             self.damage.append(finding)
         else:
-            self.under_its_rules(record, finding)
+            self.add_difference(record, finding)
 
-    def _take_note(self, model: str, links: list[Manifest]) -> None:
+    def _add_notes(self, model: str, links: list[Manifest]) -> None:
+        """Count the records, check the order of their rules, and list the erasures, decisions and pins."""
         records = {link.folder: link for link in links if link.kind == "record"}
         self.records += len(records)
         rules = [record.rules for record in records.values()]
@@ -94,6 +105,7 @@ class Audit:
 
 
 def expected_hashes(given: Sequence[str]) -> list[str]:
+    """The hashes given to --expect, in lower case. InputError if one is no hash."""
     hashes = [digest.strip().lower() for digest in given]
     for digest in hashes:
         if not re.fullmatch("[0-9a-f]{12,64}", digest):
@@ -102,6 +114,7 @@ def expected_hashes(given: Sequence[str]) -> list[str]:
 
 
 def count_files(paths: Sequence[str]) -> str:
+    """The number of these files in words, such as "2 inputs and 1 report"."""
     inputs = sum(path.startswith(f"{INPUTS}/") for path in paths)
     return f"{plural(inputs, 'input')} and {plural(len(paths) - inputs, 'report')}"
 

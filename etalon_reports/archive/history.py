@@ -19,14 +19,16 @@ if TYPE_CHECKING:
     import pandas as pd
 
 COLUMNS = (
-    *("model", "etalon", "predictions", "date", "recorded_at", "superseded", "n", "weighted_f1", "folder"),
-    *("change", "verdict", "on_demand", "voided", "accepted", "outcome", "traffic"),
-)
+    "model", "etalon", "predictions", "date", "recorded_at", "superseded", "n", "weighted_f1", "folder",
+    "change", "verdict", "on_demand", "voided", "accepted", "outcome", "traffic",
+)  # fmt: skip
 _FIGURES = ("total", "tp", "fp", "fn", "precision", "recall", "f1")
 
 
 @dataclass(frozen=True)
-class Entry:
+class HistoryEntry:
+    """A record, with what became of it."""
+
     record: Record
     superseded: bool  # a later record scored the same predictions again
     voided: Void | None
@@ -57,6 +59,7 @@ def columns(categories: bool) -> list[str]:
 def rows(
     store: Store, model: str | None = None, as_of: dt.date | str | None = None, *, categories: bool = False
 ) -> list[dict[str, Any]]:
+    """The rows of `history`, each as a dictionary by column."""
     day = None if as_of is None else parse_day(as_of)
     models = archived_models(store)
     if model is not None:
@@ -65,7 +68,7 @@ def rows(
             raise InputError(f"The store has no model called {model}. Known: {', '.join(known) or 'none'}.")
         models = [model]
     found = [entry for name in models for entry in entries(Chain(store, name).links, day)]
-    found.sort(key=in_order)
+    found.sort(key=date_order)
     if not categories:
         return list(map(row_of, found))
     return [
@@ -75,22 +78,25 @@ def rows(
     ]
 
 
-def entries(links: list[Manifest], as_of: dt.date | None = None) -> list[Entry]:
+def entries(links: list[Manifest], as_of: dt.date | None = None) -> list[HistoryEntry]:
     """One model's records, with what became of each."""
     voids = {link.folder: link for link in links if link.kind == "void"}
     acceptances = {link.folder: link for link in links if link.kind == "acceptance"}
     beside = [link for link in links if link.kind == "record" and not link.in_series and not as_of]
-    found = [Entry(record, False, voids.get(record.folder), None) for record in beside]
+    found = [HistoryEntry(record, False, voids.get(record.folder), None) for record in beside]
     for series in all_series(links).values():
         for record in _in_force(series, as_of) if as_of else series.recorded:
-            superseded = (series.record_of(record.predictions) or record).number > record.number
+            in_force = series.record_of(record.predictions)
+            superseded = in_force is not None and in_force.number > record.number
             found.append(
-                Entry(record, superseded, series.voids.get(record.folder), acceptances.get(record.folder))
+                HistoryEntry(
+                    record, superseded, series.voids.get(record.folder), acceptances.get(record.folder)
+                )
             )
     return found
 
 
-def in_order(entry: Entry) -> Any:
+def date_order(entry: HistoryEntry) -> Any:
     return entry.record.predictions.order, entry.record.model, entry.record.number
 
 
@@ -103,21 +109,27 @@ def _in_force(series: Series, day: dt.date) -> list[Record]:
     return [record for record in unvoided if series.record_of(record.predictions) is delivered[-1]]
 
 
-def row_of(entry: Entry) -> dict[str, Any]:
-    record = entry.record
-    predictions, figures = record.predictions, record.figures
-    values = (
-        *(record.model, record.etalon, predictions.name, predictions.date.isoformat()),
-        *(record.recorded_at.isoformat(), entry.superseded, figures.n, figures.weighted_f1, record.folder),
-        *(figures.change, figures.verdict, record.on_demand),
-        *(
-            _decision(entry.voided),
-            _decision(entry.accepted),
-            record.outcome,
-            record.traffic and record.traffic.name,
-        ),
-    )
-    return dict(zip(COLUMNS, values, strict=True))
+def row_of(entry: HistoryEntry) -> dict[str, Any]:
+    """The entry's value in each of the COLUMNS."""
+    record, figures = entry.record, entry.record.figures
+    return {
+        "model": record.model,
+        "etalon": record.etalon,
+        "predictions": record.predictions.name,
+        "date": record.predictions.date.isoformat(),
+        "recorded_at": record.recorded_at.isoformat(),
+        "superseded": entry.superseded,
+        "n": figures.n,
+        "weighted_f1": figures.weighted_f1,
+        "folder": record.folder,
+        "change": figures.change,
+        "verdict": figures.verdict,
+        "on_demand": record.on_demand,
+        "voided": _decision(entry.voided),
+        "accepted": _decision(entry.accepted),
+        "outcome": record.outcome,
+        "traffic": record.traffic.name if record.traffic else None,
+    }
 
 
 def _decision(link: Decision | None) -> dict[str, str] | None:
@@ -135,12 +147,12 @@ def as_csv(table: list[dict[str, Any]], categories: bool = False) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(columns(categories))
-    writer.writerows([as_text(value) for value in row.values()] for row in table)
+    writer.writerows([as_cell(value) for value in row.values()] for row in table)
     return text.getvalue().removesuffix("\n")
 
 
-def as_text(value: object) -> object:
-    """A spreadsheet would run a name that starts like a formula."""
+def as_cell(value: object) -> object:
+    """A value for a CSV cell. A text that a spreadsheet would run as a formula gets an apostrophe."""
     if isinstance(value, dict):
         value = f"{value['by']}, {value['at']}: {value['reason']}"
     formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
@@ -158,9 +170,9 @@ def as_lines(table: list[dict[str, Any]]) -> list[tuple[str, ...]]:
         decisions = (mark for mark in ("accepted", "voided") if row[mark])
         marks += [f"{mark} by {row[mark]['by']} ({row[mark]['reason']})" for mark in decisions]
         lines.append((
-            *(row["date"], row["model"], row["etalon"], row["predictions"]),
-            *(thousands(row["n"]), percent(row["weighted_f1"]), change(row["change"])),
-            *(", ".join([row["outcome"], *marks]), row["folder"].rpartition("/")[2]),
+            row["date"], row["model"], row["etalon"], row["predictions"],
+            thousands(row["n"]), percent(row["weighted_f1"]), change(row["change"]),
+            ", ".join([row["outcome"], *marks]), row["folder"].rpartition("/")[2],
         ))  # fmt: skip
     return lines
 
@@ -173,8 +185,8 @@ def as_category_lines(table: list[dict[str, Any]]) -> list[tuple[str, ...]]:
     for row in table:
         marks = [mark.replace("_", " ") for mark in ("superseded", "on_demand", "voided") if row[mark]]
         lines.append((
-            *(row["date"], row["model"], row["etalon"], row["category"]),
-            *(percent(row["precision"]), percent(row["recall"]), percent(row["f1"]), thousands(row["total"])),
+            row["date"], row["model"], row["etalon"], row["category"],
+            percent(row["precision"]), percent(row["recall"]), percent(row["f1"]), thousands(row["total"]),
             ", ".join([row["folder"].rpartition("/")[2], *marks]),
         ))  # fmt: skip
     return lines

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from etalon_reports.archive import clock
-from etalon_reports.archive.history import Entry, entries, in_order
+from etalon_reports.archive.history import HistoryEntry, date_order, entries
 from etalon_reports.archive.manifest import INDEX, Manifest, Record
 from etalon_reports.archive.series import etalon_changed, recipe
 from etalon_reports.archive.standing import Standing, common_style, decided, tally
@@ -23,13 +23,13 @@ _MOST_RECORDS = 1000
 
 @dataclass(frozen=True)
 class Row:
-    entry: Entry
+    entry: HistoryEntry
     reports: dict[str, str]  # the links to those that are not erased, by file name
     remarks: list[Message]
 
 
 def write_index(store: Store, standings: list[Standing], links: Mapping[str, list[Manifest]]) -> None:
-    """`standings` come the worst first, and so do the models on the page."""
+    """Write the index. `standings` come the worst first, and so do the models on the page."""
     models = []
     for model in dict.fromkeys([*(standing.model for standing in standings), *links]):
         own, rows = [standing for standing in standings if standing.model == model], _rows(links[model])
@@ -51,15 +51,15 @@ def write_index(store: Store, standings: list[Standing], links: Mapping[str, lis
     store.replace(INDEX, page.encode())
 
 
-def link(store: Store, settings: Settings, path: str) -> str:
-    """Where a person reaches a file of the archive."""
+def url_of(store: Store, settings: Settings, path: str) -> str:
+    """The address at which a person can open a file of the archive."""
     if settings.archive_url:
         return f"{settings.archive_url.rstrip('/')}/{quote(path.removeprefix('archive/'))}"
     return Path(store.where(path)).as_uri() if store.is_local else store.where(path)
 
 
 def _rows(links: list[Manifest]) -> list[Row]:
-    """The newest first."""
+    """The rows of a model's records, the newest first."""
     erasures = {path: link for link in links if link.kind == "erasure" for path in link.files}
     in_series = [link for link in links if link.kind == "record" and link.in_series]
     last_of: dict[object, Record] = {}
@@ -72,10 +72,12 @@ def _rows(links: list[Manifest]) -> list[Row]:
         last_of[record.etalon] = last_of[record.etalon, record.predictions.arrival] = record
 
     rows = []
-    for entry in sorted(entries(links), key=in_order, reverse=True)[:_MOST_RECORDS]:
+    for entry in sorted(entries(links), key=date_order, reverse=True)[:_MOST_RECORDS]:
         record = entry.record
+        remarks = _own_remarks(record)
         # A record of format 1 does not say what changed.
-        remarks = _own_remarks(record) or [Message.of("new_etalon")] * (record.folder in on_new_etalon)
+        if not remarks and record.folder in on_new_etalon:
+            remarks.append(Message.of("new_etalon"))
         if entry.superseded and (later := replaced_by.get(record.folder)):
             remarks.append(_superseded(record, later))
         remarks += [decided(link, record) for link in (entry.accepted, entry.voided) if link]
@@ -97,8 +99,10 @@ def _own_remarks(record: Record) -> list[Message]:
 
 
 def _superseded(record: Record, later: Record) -> Message:
-    changed = ["etalon"] if etalon_changed(later.inputs, record) else []
-    changed += (
-        ["other"] if recipe(later.inputs, later.scoring()) != recipe(record.inputs, record.scoring()) else []
-    )
+    """The message that says when and why the same predictions were scored again."""
+    changed = []
+    if etalon_changed(later.inputs, record):
+        changed.append("etalon")
+    if recipe(later.inputs, later.scoring()) != recipe(record.inputs, record.scoring()):
+        changed.append("other")
     return Message.of("superseded", on=later.recorded_at, changed=changed)

@@ -9,7 +9,19 @@ from etalon_reports.evaluation.result import Result
 # How a name begins that stands for an erased one.
 ERASED = "(erased "
 # The fields of a result or a link whose strings are the product's own words, and never a user's.
-_OURS = {"kind", "role", "verdict", "status", "code", "cause", "against", "test", "match", "empty", "measure"}
+_OWN_WORDS = {
+    "kind",
+    "role",
+    "verdict",
+    "status",
+    "code",
+    "cause",
+    "against",
+    "test",
+    "match",
+    "empty",
+    "measure",
+}
 
 
 def names_in(result: Result) -> dict[str, int]:
@@ -44,7 +56,7 @@ def blanked(document: bytes, blanks: Mapping[str, str]) -> bytes:
             return {blank(key) if has_names_as_keys else key: blank(item, key) for key, item in value.items()}
         if isinstance(value, list):
             return [blank(item, field) for item in value]
-        return blanks.get(value, value) if isinstance(value, str) and field not in _OURS else value
+        return blanks.get(value, value) if isinstance(value, str) and field not in _OWN_WORDS else value
 
     before = json.loads(document)
     after = blank(before)

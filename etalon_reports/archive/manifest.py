@@ -53,21 +53,30 @@ class Input(Frozen):
 
     @property
     def day(self) -> dt.date:
-        """The day that it counts for. A date in the future must not hide later files, or keep a series fresh."""
+        """Its date, but no later than the day on which it was first seen.
+
+        A date in the future must not hide later files, or keep a series fresh.
+        """
         return min(self.date, self.first_seen.date()) if self.first_seen else self.date
 
     @property
+    def time(self) -> dt.datetime:
+        """When it was written, but no later than when it was first seen."""
+        return min(self.modified, self.first_seen or self.modified)
+
+    @property
     def order(self) -> Order:
-        time = min(self.modified, self.first_seen or self.modified)
-        return self.day, time, self.date, self.modified, by_number(self.name), self.sha256
+        """The key that sorts files from the oldest to the newest."""
+        return self.day, self.time, self.date, self.modified, by_number(self.name), self.sha256
 
     @property
     def arrival(self) -> Arrival:
-        """What stays the same when the file is touched or renamed."""
+        """The identity of this delivery, which stays the same when the file is touched or renamed."""
         return self.sha256, self.date, self.modified
 
     @property
     def path(self) -> str:
+        """Where the archive keeps its content."""
         return f"{INPUTS}/{self.sha256}"
 
 
@@ -86,8 +95,8 @@ class Figures(Frozen):
     missing_predictions: int
     change: float | None
     verdict: Verdict | None
-    not_compared: str | None
-    look_at: str | None
+    not_compared: str | None  # why the pinned baseline could not be used
+    look_at: str | None  # the category to start with
     gates: tuple[Gate, ...]
     # Format 1 lacks the rest.
     problems: tuple[Problem, ...] | None = None
@@ -123,6 +132,8 @@ class Figures(Frozen):
 
 
 class Link(Frozen):
+    """What every entry of a chain has."""
+
     format: Literal[1, 2] = 2
     model: str
     number: int
@@ -156,6 +167,7 @@ class Record(Link):
 
     @property
     def is_edit(self) -> bool:
+        """Whether its predictions overwrote a scored file, and gave no new answer."""
         return EDITED in self.figures.changed
 
     @property
@@ -165,11 +177,15 @@ class Record(Link):
 
     @property
     def keeps_texts(self) -> bool:
-        """False if it was made from a file that holds an erased verbatim. Its inputs are then not archived."""
+        """Whether it was archived with its inputs, page and workbook.
+
+        It was not if it was made from a file that holds an erased verbatim.
+        """
         return not self.outputs.keys().isdisjoint(ERASABLE)
 
     @property
     def predictions(self) -> Input:
+        """Its predictions file. In format 1, one that is dated ahead counts as first seen when it was scored."""
         file = self.inputs["predictions"]
         if file.first_seen or max(file.date, file.modified.date()) <= self.recorded_at.date():
             return file
@@ -177,7 +193,7 @@ class Record(Link):
 
     @property
     def problems(self) -> tuple[Problem, ...]:
-        """As they were found when it was made."""
+        """Its problems as they were found when it was made."""
         figures = self.figures
         if figures.problems is not None:
             return figures.problems
@@ -194,7 +210,10 @@ class Record(Link):
     def events(self) -> list[Message]:
         """What it says besides its problems: a change of etalon or settings, or the shares of its traffic."""
         figures = self.figures
-        return list(figures.shares) or list(filter(None, [what_changed(figures.changed, figures.former)]))
+        if figures.shares:
+            return list(figures.shares)
+        change = what_changed(figures.changed, figures.former)
+        return [change] if change else []
 
     def overall_alarm(self) -> tuple[Alarm, ...]:
         """The one alarm that a record of format 1 can have."""
@@ -260,5 +279,13 @@ class Erasure(Link):
     substitutes: dict[str, Sha256] = Field(default_factory=dict)
 
 
+# A link of any kind.
 Manifest = Annotated[Record | Approval | Acceptance | Void | Rename | Erasure, Field(discriminator="kind")]
 MANIFEST: TypeAdapter[Manifest] = TypeAdapter(Manifest, config=ConfigDict(defer_build=True))
+
+
+def inputs_of(link: Manifest) -> list[Input]:
+    """The inputs that a link names: a record's files, or a pinned baseline."""
+    if link.kind == "record":
+        return list(link.inputs.values())
+    return [link.baseline] if link.kind == "approval" and link.baseline else []

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from etalon_reports.archive.chain import Chain, DamageError, encode, link_path
-from etalon_reports.archive.copies import Copies
+from etalon_reports.archive.copies import LocalCopies
 from etalon_reports.archive.manifest import MODELS, Figures, Input, Record
 from etalon_reports.evaluation.result import RULES, Result, Role
 from etalon_reports.settings import Settings
@@ -18,7 +18,7 @@ from etalon_reports.storage import Store, sha256
 
 def write_record(
     chain: Chain,
-    copies: Copies,
+    copies: LocalCopies,
     *,
     etalon: str,
     inputs: Mapping[Role, Input],
@@ -30,7 +30,10 @@ def write_record(
     traffic: Input | None = None,
     is_edit: bool = False,
 ) -> Record | None:
-    """None if another run extended the chain first; nothing of this attempt then remains."""
+    """Archive an evaluation, and return its record.
+
+    None if another run extended the chain first. Nothing of this attempt's folder then remains.
+    """
     store, place = chain.store, chain.next_link()
     name = f"{place['number']:06}-{result.date}-{secrets.token_hex(4)}"
     baseline = result.comparison and result.comparison.baseline
@@ -72,7 +75,10 @@ def write_record(
 
 
 def sweep(chain: Chain) -> None:
-    """Clear what killed or overtaken runs left. Once its number is taken, a folder's fate is known."""
+    """Delete the folders that killed or overtaken runs left.
+
+    A pending folder is such a leftover once its number has gone to another link.
+    """
     for mark in chain.store.list(f"{MODELS}/{chain.model}/pending"):
         number = mark.name.partition("-")[0]
         if number.isdecimal() and 0 < int(number) <= len(chain.links):
@@ -83,6 +89,7 @@ def sweep(chain: Chain) -> None:
 
 
 def read_output(store: Store, path: str, digest: str) -> bytes:
+    """The content of an archived file. DamageError if it is missing or has another hash."""
     content = store.read(path)
     if content is None or sha256(content) != digest:
         raise DamageError(path)
@@ -90,6 +97,7 @@ def read_output(store: Store, path: str, digest: str) -> bytes:
 
 
 def read_result(store: Store, record: Record) -> Result:
+    """The record's own result.json. `substitutes.read_result` also reads one that an erasure replaced."""
     return _read_result(store, f"{record.folder}/result.json", record.outputs["result.json"])
 
 

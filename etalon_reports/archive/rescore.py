@@ -1,4 +1,4 @@
-"""Does a record hold the figures that its counts, and its archived inputs, give?"""
+"""Check a record's figures against its own counts, its answers and its archived inputs."""
 
 import math
 from dataclasses import replace
@@ -22,7 +22,8 @@ def inconsistencies(record: Record, result: Result) -> str:
 
     from etalon_reports.scoring.counts import Counts
 
-    counts = Counts(*np.array([(c.tp, c.fp, c.fn) for c in result.categories] or [(0, 0, 0)]).T)
+    tp, fp, fn = np.array([(c.tp, c.fp, c.fn) for c in result.categories] or [(0, 0, 0)]).T
+    counts = Counts(tp, fp, fn)
     right = {"n": result.n, "weighted_f1": counts.weighted_f1, "ratios": counts.f1.tolist()}
     in_manifest = {"n": record.figures.n, "weighted_f1": record.figures.weighted_f1}
     in_result = {"weighted_f1": result.summary.weighted_f1, "ratios": [c.f1 for c in result.categories]}
@@ -55,7 +56,8 @@ def differences(scorer: Scorer, record: Record, baseline: Record | None, *, comp
     scored = score(scorer.load(own_inputs(record.inputs), settings), 0)
     compared = compare and (baseline or "baseline" in record.inputs)
     references = References(scorer.baseline(record.inputs, settings, baseline) if compared else None)
-    now = judge(measure(scored)[0], scored.sheet, references, settings)[0]
+    measured, _ = measure(scored)
+    now, _, _ = judge(measured, scored.sheet, references, settings)
     recorded = _figures(then)
     # The first release erased a baseline's inputs without leaving its answers, so it can no longer be paired.
     if not compare or (baseline and baseline.format == 1 and now.comparison and not now.comparison.paired):

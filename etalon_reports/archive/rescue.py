@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from etalon_reports.archive.chain import Chain, DamageError
-from etalon_reports.archive.copies import Copies
-from etalon_reports.archive.manifest import SHEET, Input, Manifest, Record
+from etalon_reports.archive.copies import LocalCopies
+from etalon_reports.archive.manifest import SHEET, Input, Record
 from etalon_reports.archive.scorer import Scorer
 from etalon_reports.archive.series import all_series, own_inputs
 from etalon_reports.archive.substitutes import kept_files, pin_path, write_substitute
@@ -14,9 +14,12 @@ from etalon_reports.evaluation.result import Role
 
 
 def rescue_sheets(chain: Chain, doomed: set[str], redact: Callable[[bytes], bytes] = bytes) -> dict[str, str]:
-    """The substitutes for an erasure's link. Files that cannot be scored get none, and are erased all the same."""
+    """Save an answer sheet for all answers that only the `doomed` files hold. Return their hashes, by path.
+
+    Files that cannot be scored get no sheet, and are erased all the same.
+    """
     kept, written = kept_files(chain.links), {}
-    with Copies(chain.store) as copies, Scorer(copies) as scorer:
+    with LocalCopies(chain.store) as copies, Scorer(copies) as scorer:
         for path, inputs, record in _answers(chain):
             if path not in kept and any(file.path in doomed for file in inputs.values()):
                 copies.make_room()
@@ -26,14 +29,11 @@ def rescue_sheets(chain: Chain, doomed: set[str], redact: Callable[[bytes], byte
     return written
 
 
-def inputs_of(link: Manifest) -> list[Input]:
-    if link.kind == "record":
-        return list(link.inputs.values())
-    return [link.baseline] if link.kind == "approval" and link.baseline else []
-
-
 def _answers(chain: Chain) -> Iterator[tuple[str, dict[Role, Input], Record]]:
-    """All that a later record may be compared with: its sheet's path, its files, and whose settings it takes."""
+    """All answers that a later record may be compared with.
+
+    Each is its sheet's path, its files, and the record whose settings apply.
+    """
     for record in chain.records:
         yield f"{record.folder}/{SHEET}", own_inputs(record.inputs), record
     for series in all_series(chain.links).values():

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from etalon_reports.archive.copies import Copies
+from etalon_reports.archive.copies import LocalCopies
 from etalon_reports.archive.manifest import SHEET, Input, Record
 from etalon_reports.archive.series import own_inputs
 from etalon_reports.archive.substitutes import pin_path, read_kept, read_result
@@ -25,18 +25,21 @@ if TYPE_CHECKING:
     from etalon_reports.inputs.source import Source
 
 # Etalons, each with a training file or without, that stay in memory for the next predictions.
-_KEPT = 4
+_MOST_IN_MEMORY = 4
 
 
 class Scorer(ExitStack):
-    def __init__(self, copies: Copies) -> None:
+    """Reads a store's files for scoring, and keeps the last few etalons and answer sheets in memory."""
+
+    def __init__(self, copies: LocalCopies) -> None:
         super().__init__()
         self.copies = copies
-        self._kept: dict[str, tuple[Loaded, ExitStack]] = {}  # the least recently used first
+        self._etalons: dict[str, tuple[Loaded, ExitStack]] = {}  # the least recently used first
         self._sheets: dict[str, AnswerSheet | None] = {}
-        self.callback(self._forget, 0)
+        self.callback(self._close_etalons, 0)
 
     def load(self, inputs: Mapping[Role, Input], settings: Settings) -> "Inputs":
+        """Read the etalon, the predictions and any training file."""
         from etalon_reports.evaluation.loading import load_predictions
 
         side_by_side = inputs["etalon"].sha256 == inputs["predictions"].sha256
@@ -46,20 +49,20 @@ class Scorer(ExitStack):
     def sheet(self, record: Record) -> "AnswerSheet | None":
         """The answers that a record gave then. Format 1 needs its inputs, or the sheet that an erasure left."""
         if record.folder not in self._sheets:
-            sheets = self._sheets = dict(list(self._sheets.items())[-_KEPT:])
-            kept = self._kept_sheet(record.model, f"{record.folder}/{SHEET}", record.outputs.get(SHEET))
-            sheets[record.folder] = kept or self.sheet_from(own_inputs(record.inputs), record)
+            self._sheets = dict(list(self._sheets.items())[-_MOST_IN_MEMORY:])
+            kept = self._archived_sheet(record.model, f"{record.folder}/{SHEET}", record.outputs.get(SHEET))
+            self._sheets[record.folder] = kept or self.sheet_from(own_inputs(record.inputs), record)
         return self._sheets[record.folder]
 
     def pinned_sheet(self, model: str, pin: int) -> "AnswerSheet | None":
         """The answers of the file that this link pinned, if an erasure left them."""
-        return self._kept_sheet(model, pin_path(model, pin), None)
+        return self._archived_sheet(model, pin_path(model, pin), None)
 
     def sheet_from(self, inputs: Mapping[Role, Input], record: Record) -> "AnswerSheet | None":
         """The answers in these files under a record's settings, unless they are erased or cannot be scored."""
         return next(self._read_again(inputs, make_settings(record.settings)), None)
 
-    def _kept_sheet(self, model: str, path: str, digest: str | None) -> "AnswerSheet | None":
+    def _archived_sheet(self, model: str, path: str, digest: str | None) -> "AnswerSheet | None":
         from etalon_reports.evaluation.sheet import AnswerSheet
 
         content = read_kept(self.copies.store, model, path, digest)
@@ -80,19 +83,22 @@ class Scorer(ExitStack):
         With no `record` it is a pinned file, and InputError says why that cannot be used.
         """
         own: dict[Role, Input] = {"etalon": inputs["etalon"]}
-        own |= {"predictions": inputs["baseline"]} if "baseline" in inputs else {}
-        own |= {"training": inputs["baseline_training"]} if "baseline_training" in inputs else {}
+        if "baseline" in inputs:
+            own["predictions"] = inputs["baseline"]
+        if "baseline_training" in inputs:
+            own["training"] = inputs["baseline_training"]
         if record is None:
             from etalon_reports.evaluation.pipeline import score
 
             file, sheet = inputs["baseline"], score(self.load(own, settings), 0).sheet
             return Reference(Earlier(file.name, file.date), lambda: [sheet])
         then = self.as_it_was(record, settings)
-        # Rescored predictions are held to their former answers, and a sample has no answers but its own.
-        scored_here = (inputs["predictions"].sha256, record.inputs["etalon"].sha256)
         if record.predictions.arrival == inputs["predictions"].arrival and not then.earlier.settings:
             return replace(then, result=None)  # the same answers can differ only in their verbatims
-        if "baseline" not in inputs or record.predictions.sha256 in scored_here:
+        # Rescored predictions are held to their former answers, and a sample has no answers but its own.
+        is_same_file = record.predictions.sha256 == inputs["predictions"].sha256
+        is_side_by_side = record.predictions.sha256 == record.inputs["etalon"].sha256
+        if "baseline" not in inputs or is_same_file or is_side_by_side:
             return then
         same_etalon = record.inputs["etalon"].sha256 == inputs["etalon"].sha256
         if not then.earlier.settings:
@@ -126,22 +132,24 @@ class Scorer(ExitStack):
         key = fingerprint(
             [file and (file.name, file.sha256) for file in (etalon, training)], settings, side_by_side
         )
-        if key not in self._kept:
-            self._forget(_KEPT - 1)
+        if key not in self._etalons:
+            self._close_etalons(_MOST_IN_MEMORY - 1)
             with ExitStack() as stack:
                 loaded = stack.enter_context(
                     load_etalon(self.source(etalon), settings, side_by_side=side_by_side)
                 )
                 loaded = load_training(loaded, self.source(training)) if training else loaded
-                self._kept[key] = loaded, stack.pop_all()
-        self._kept[key] = self._kept.pop(key)
+                self._etalons[key] = loaded, stack.pop_all()
+        self._etalons[key] = self._etalons.pop(key)  # now the most recently used
         # Its file may be read again, and the copy may have been dropped to make room.
         self.copies.fetch(etalon)
-        return self._kept[key][0]
+        return self._etalons[key][0]
 
-    def _forget(self, but: int) -> None:
-        while len(self._kept) > but:
-            self._kept.pop(next(iter(self._kept)))[1].close()
+    def _close_etalons(self, keep: int) -> None:
+        """Close the least recently used etalons until only `keep` are left."""
+        while len(self._etalons) > keep:
+            _, stack = self._etalons.pop(next(iter(self._etalons)))
+            stack.close()
 
     def source(self, file: Input) -> "Source":
         from etalon_reports.inputs.source import Source
@@ -150,5 +158,6 @@ class Scorer(ExitStack):
 
 
 def setting_changes(record: Record, settings: Settings) -> tuple[SettingChange, ...]:
+    """Each setting that moves figures, and differs from the one that the record was made with."""
     before, now = record.scoring(), settings.scoring()
     return tuple(SettingChange(name, before[name], now[name]) for name in before if before[name] != now[name])

@@ -23,6 +23,8 @@ class Failure:
 
 @dataclass(frozen=True)
 class Standing:
+    """How one series stands now."""
+
     model: str
     series: Series  # with no name and no record for a model that has no etalon
     problems: tuple[Problem, ...]  # every reason why it is not OK, the cause first
@@ -30,7 +32,7 @@ class Standing:
     settings: Settings
     recipients: tuple[str, ...]
     head: str | None  # the hash of the model's newest manifest
-    history: int  # so many links of the model's chain are from before tonight
+    old_links: int  # so many links of the model's chain are from before tonight
     unscored: bool  # something has arrived or changed since the last night
     logo: str | None
     has_left: bool  # its etalon or its model is no longer in the store
@@ -49,6 +51,7 @@ class Standing:
 
     @property
     def key(self) -> str:
+        """Its name in the store, as model/etalon."""
         return f"{self.model}/{self.etalon}" if self.etalon else self.model
 
     @property
@@ -61,31 +64,34 @@ class Standing:
 
     @property
     def figures_are_old(self) -> bool:
-        """Beside a failed or silent model, the last figures must not look like tonight's."""
+        """Whether the newest record's figures must not be shown as tonight's, as the model has failed or is
+        silent.
+        """
         return self.status in ("failed", "stale", "waiting", "retired")
 
     @property
     def change(self) -> float | None:
-        """Against the baseline, unless that has been voided since."""
+        """The change of weighted F1 against the baseline. None if the figures are old or the baseline is voided."""
         record = self.record
+        if not record or self.figures_are_old:
+            return None
         voided = {each.number for each in self.series.recorded if each.folder in self.series.voids}
-        return (
-            None if not record or self.figures_are_old or record.baseline in voided else record.figures.change
-        )
+        return None if record.baseline in voided else record.figures.change
 
     @property
     def is_first(self) -> bool:
+        """Whether its newest record is the only one, and was compared with nothing."""
         return len(self.series.records) == 1 and self.series.records[0].figures.verdict is None
 
     @property
     def look_at(self) -> str | None:
-        """The category to start with, for a gate on the whole, which names none."""
+        """The category to start with if the only problem is min_weighted_f1, whose message names none."""
         on_the_whole = [each.message.facts.get("setting") for each in self.problems] == ["min_weighted_f1"]
         return self.record.figures.look_at if self.record and on_the_whole else None
 
     @property
     def unlike_etalon(self) -> list[Message]:
-        """Said for as long as the newest traffic is unlike the etalon."""
+        """The message that the newest traffic is unlike the etalon, if it is."""
         newest = self.series.newest_traffic()
         return [message for message in newest.events if message.code == "unlike_etalon"] if newest else []
 
@@ -93,15 +99,17 @@ class Standing:
     def reasons(self) -> list[Message]:
         """Why it has its status: its problems, and who accepted its newest predictions."""
         reasons = [problem.message for problem in self.problems]
-        for link, record in self.series.accepted[-1:]:
+        if self.series.accepted:
+            link, record = self.series.accepted[-1]
             if self.series.record_of(record.predictions) is self.record:
                 reasons.append(decided(link, record) if link.kind == "acceptance" else pinned(link))
         return reasons + self.unlike_etalon
 
 
 def decided(decision: Acceptance | Void, record: Record) -> Message:
+    """The message that tells of a person's decision about a record."""
     code = "voided" if decision.kind == "void" else "retired" if decision.retires else "accepted"
-    file, day = record.traffic or record.predictions, decision.recorded_at.date()
+    file, day = record.subject, decision.recorded_at.date()
     return Message.of(code, file=file.name, date=file.date, by=decision.by, reason=decision.reason, on=day)
 
 
@@ -118,6 +126,6 @@ def tally(standings: Iterable[Standing]) -> str:
 
 
 def common_style(settings: Iterable[Settings]) -> Style:
-    """For a page or a mail about several series: the language that most of them have, or English in a tie."""
+    """The style of a page or a mail about several series: the language that most have, or English in a tie."""
     languages = Counter(each.language for each in settings)
     return Style(max(["en", *sorted(languages)], key=languages.__getitem__))

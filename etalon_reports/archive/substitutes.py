@@ -1,4 +1,4 @@
-"""A record's result and answer sheet are never lost: an erasure leaves a text-free file in the place of each."""
+"""The text-free files that an erasure leaves in the place of a result or an answer sheet."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -11,7 +11,7 @@ from etalon_reports.evaluation.result import Result
 from etalon_reports.storage import Store, sha256
 
 
-class Kept(NamedTuple):
+class KeptFile(NamedTuple):
     path: str
     sha256: str
 
@@ -25,28 +25,30 @@ def pin_path(model: str, number: int) -> str:
     return f"{MODELS}/{model}/pins/{number:06}/{SHEET}"
 
 
-def kept_files(links: Iterable[Manifest]) -> dict[str, Kept]:
+def kept_files(links: Iterable[Manifest]) -> dict[str, KeptFile]:
     """By the path of each result and answer sheet, the file that holds it now."""
-    kept: dict[str, Kept] = {}
+    kept: dict[str, KeptFile] = {}
     for link in links:
         if link.kind == "record":
             own = {f"{link.folder}/{name}": link.outputs.get(name) for name in (RESULT, SHEET)}
-            kept |= {path: Kept(path, digest) for path, digest in own.items() if digest}
+            kept |= {path: KeptFile(path, digest) for path, digest in own.items() if digest}
         elif link.kind == "erasure":
             kept |= {
-                path: Kept(substitute_path(link.model, sha), sha) for path, sha in link.substitutes.items()
+                path: KeptFile(substitute_path(link.model, sha), sha)
+                for path, sha in link.substitutes.items()
             }
     return kept
 
 
 def write_substitute(chain: Chain, content: bytes) -> str:
-    """Its hash. It counts for nothing until an erasure's link names that."""
-    chain.store.create(substitute_path(chain.model, digest := sha256(content)), content)
+    """Store a substitute, and return its hash. It counts only once an erasure's link names that hash."""
+    digest = sha256(content)
+    chain.store.create(substitute_path(chain.model, digest), content)
     return digest
 
 
 def read_kept(store: Store, model: str, path: str, digest: str | None) -> bytes | None:
-    """The file with this hash, or else its substitute. None if there never was either."""
+    """The content of the file with this hash, or else of its substitute. None if there never was either."""
     if digest and (content := store.read(path)) is not None and sha256(content) == digest:
         return content
     chain = _chain(store, model)
@@ -70,5 +72,5 @@ def read_result(store: Store, record: Record) -> Result:
 
 @lru_cache(maxsize=1)
 def _chain(store: Store, model: str) -> Chain:
-    """Kept, so that reading many records' substitutes reads their chain once."""
+    """The model's chain. It is cached, so that reading many records' substitutes reads it once."""
     return Chain(store, model)

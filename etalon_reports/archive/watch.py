@@ -36,7 +36,8 @@ class Watch(BaseModel):
 
     key: str = ""  # of the rules, settings and acceptance that it holds for
     grades: dict[str, Grade] = Field(default_factory=dict)  # by folder, in date order
-    best: int | None = None
+    best: int | None = None  # a record's number
+    # By `part_key`, each part at its best and where it was found most often, with that record's number.
     own_bests: dict[str, tuple[Part, int]] = Field(default_factory=dict)
     most_found: dict[str, tuple[Part, int]] = Field(default_factory=dict)
     # Of the last record:
@@ -53,7 +54,7 @@ class Watch(BaseModel):
         )
 
     def add(self, record: Record, result: Result, is_best: bool, *, accepted: bool = False) -> None:
-        """`result` is the record's, as it is judged today."""
+        """Take in the next record. `result` is the record's, as it is judged today."""
         self.alarms, self.problems = result.alarms, assess(result)
         self.absent_alarms = tuple(alarm for alarm in result.alarms if not _is_tested(alarm, result))
         self.unchecked_targets = tuple(each.category for each in result.targets or () if each.met is None)
@@ -61,7 +62,8 @@ class Watch(BaseModel):
         self.grades[record.folder] = "alarm" if self.alarms else "fails a gate" if self.problems else "passes"
         if self.alarms or (result.findings.perfect and not accepted):
             return
-        self.best = record.number if is_best or self.best is None else self.best
+        if is_best or self.best is None:
+            self.best = record.number
         for key, part in parts(result).items():
             # By the interval's lower end, so that a lucky handful of verbatims does not become the best.
             if key not in self.own_bests or part.estimate.low > self.own_bests[key][0].estimate.low:
@@ -163,6 +165,7 @@ class Watcher:
             self._changed = False
 
     def watch(self, series: Series, settings: Settings) -> Watch:
+        """The watch after all of the series' records."""
         return self._replay(series, series.counted, settings)[0]
 
     def choose(self, series: Series, inputs: Mapping[Role, Input], settings: Settings) -> Choice:
@@ -183,7 +186,10 @@ class Watcher:
     def references(
         self, choice: Choice, result: Result, inputs: Mapping[Role, Input], settings: Settings
     ) -> tuple[References, dict[Role, Input], str | None]:
-        """With them, the baseline's files that are at hand, and why a pinned file was passed over."""
+        """Load what was chosen for `result`.
+
+        Return the references, the baseline's files that are at hand, and why a pinned file was passed over.
+        """
         scorer, watch = self.scorer, choice.watch
         inputs = own_inputs(inputs)
         baseline, passed_over = None, None
@@ -197,7 +203,9 @@ class Watcher:
             files = self._at_hand(choice.baseline.predictions, choice.baseline.inputs.get("training"))
             baseline = scorer.baseline({**inputs, **files}, settings, choice.baseline)
         # After nothing but perfect scores, the baseline's own answers must still show a harmful setting.
-        best = choice.by_number[watch.best] if watch.best else choice.baseline if watch.grades else None
+        best = choice.baseline if watch.grades else None
+        if watch.best:
+            best = choice.by_number[watch.best]
         references = References(
             baseline=baseline,
             best=scorer.as_it_was(best, settings) if best else None,
@@ -241,7 +249,10 @@ class Watcher:
         raise InputError(f"{pin.file.name} is no longer in the archive.")
 
     def _at_hand(self, file: Input, training: Input | None) -> dict[Role, Input]:
-        files: dict[Role, Input] = {"baseline": file} | ({"baseline_training": training} if training else {})  # type: ignore[assignment]
+        """A baseline's files by their roles, or nothing if any of them is erased or may not be archived."""
+        files: dict[Role, Input] = {"baseline": file}
+        if training:
+            files["baseline_training"] = training
         allowed = self.chain.barred.isdisjoint(each.path for each in files.values())
         return files if allowed and all(map(self.scorer.copies.has, files.values())) else {}
 
@@ -260,32 +271,37 @@ class Watcher:
             each for each in saved if each.key == key and list(each.grades) == folders[: len(each.grades)]
         )
         watch = next(usable, Watch(key=key))
-        watch = watch if len(watch.grades) == len(records) else watch.clone()
+        if len(watch.grades) < len(records):
+            watch = watch.clone()  # the saved one must stay as it is
         for place in range(len(watch.grades), len(records)):
             record = records[place]
             if record is records[-1]:
                 before_last = watch.clone()
-            told = read_result(self.store, record)
+            archived = read_result(self.store, record)
             if record is accepted:
-                result, is_best = replace(told, alarms=()), True
+                result, is_best = replace(archived, alarms=()), True
             else:
                 pin, twin_alarms = series.pin(record.number), self._alarms_of(series.twin_before(record))
                 choice = choose(watch, records[:place], record.predictions, pin, settings, twin_alarms)
-                result, is_best = self._judge(record, told, choice, settings)
+                result, is_best = self._judge(record, archived, choice, settings)
             watch.add(record, with_gates(result, settings), is_best, accepted=record is accepted)
-            in_report = told.alarms if record.format > 1 else record.overall_alarm()
+            in_report = archived.alarms if record.format > 1 else record.overall_alarm()
             watch.report_agrees = record is accepted or _subjects(in_report) == _subjects(result.alarms)
             if record is records[-1]:
                 self._saved.watches[series.name], self._changed = (watch, before_last), True
         return watch, records
 
-    def _judge(self, record: Record, told: Result, choice: Choice, settings: Settings) -> tuple[Result, bool]:
-        if record.basis == choice.basis and told.series:
-            return told, told.series.is_best
+    def _judge(
+        self, record: Record, archived: Result, choice: Choice, settings: Settings
+    ) -> tuple[Result, bool]:
+        """The record's result with the alarms that it has today, and whether it is the new best."""
+        if record.basis == choice.basis and archived.series:
+            return archived, archived.series.is_best
         from etalon_reports.evaluation.alarms import judge
 
-        references, _, _ = self.references(choice, told, record.inputs, make_settings(record.settings))
-        return judge(told, self.scorer.sheet(record), references, settings)[:2]
+        references, _, _ = self.references(choice, archived, record.inputs, make_settings(record.settings))
+        result, is_best, _ = judge(archived, self.scorer.sheet(record), references, settings)
+        return result, is_best
 
 
 def _is_tested(alarm: Alarm, result: Result) -> bool:
@@ -294,4 +310,5 @@ def _is_tested(alarm: Alarm, result: Result) -> bool:
 
 
 def _subjects(alarms: Sequence[Alarm]) -> set[object]:
+    """What fell, and against which file. Alarms that agree in these need no new report."""
     return {(alarm.kind, alarm.name, alarm.earlier.name) for alarm in alarms}

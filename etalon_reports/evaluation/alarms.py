@@ -36,6 +36,7 @@ def judge(
     """The result with its comparison, alarms and gates; whether it is the new best; and what was compared."""
 
     def contrasts(reference: Reference) -> list[Contrast]:
+        """The comparison with a reference. A sample that pairs only in part is compared unpaired too."""
         found = contrast(result, sheet, reference)
         leaves_some_out = isinstance(found, Paired) and found.new.n < result.n
         also = unpaired(result, reference) if references.fresh and leaves_some_out else None
@@ -63,13 +64,18 @@ def judge(
 
 
 def _is_surer(result: Result, compared: Contrast, best: Reference) -> bool:
-    """A lucky handful of verbatims must not become the best, or nothing would be clearly below it."""
+    """Whether the result is as well founded as the best: paired and of a like size, or with a higher lower
+    bound.
+
+    A lucky handful of verbatims must not become the best, or nothing would be clearly below it.
+    """
     if best.result is None or (isinstance(compared, Paired) and result.n >= best.result().n / 2):
         return True
     return result.intervals.weighted_f1[0] > best.result().intervals.weighted_f1[0]
 
 
 def _below_baseline(compared: Contrast, baseline: Earlier, least_drop: float) -> Iterator[Alarm]:
+    """The alarms of the whole, the categories and the slices against the baseline."""
     overall, _ = compared.overall
     if overall.clear and overall.fall > 0:
         yield _alarm(overall, "baseline", compared.test, baseline)
@@ -83,6 +89,7 @@ def _below_baseline(compared: Contrast, baseline: Earlier, least_drop: float) ->
 def _below_own_best(
     result: Result, sheet: AnswerSheet | None, references: References, least_drop: float
 ) -> Iterator[Alarm]:
+    """The alarms of the categories and the slices, each against the record in which it did best."""
     if not (record := references.record):
         return
     now = {key: part for key, part in parts(result).items() if part.kind != "overall"}
@@ -104,16 +111,19 @@ def _below_own_best(
     for test, fires, bests in tests:
         # A category that is gone may have been renamed, which only pairing shows.
         gone = {number for key, (part, number) in bests.items() if key not in now and part.kind == "category"}
-        for number in () if references.fresh else sorted(gone):
+        if references.fresh:  # a sample lacks a category by chance
+            gone = set()
+        for number in sorted(gone):
             for move in filter(fires, under_todays_labels(number).values()):
                 yield _alarm(move, "best", test, record(number).earlier)
         for key in now.keys() & bests.keys():
             before, number = bests[key]
-            # The best's figure may owe something to labels that have been corrected since.
-            if fires(move := Move(now[key], before, clear=True)) and fires(
-                move := under_todays_labels(number).get(key, move)
-            ):
-                yield _alarm(move, "best", test, record(number).earlier)
+            move = Move(now[key], before, clear=True)
+            if fires(move):
+                # The best's figure may owe something to labels that have been corrected since.
+                move = under_todays_labels(number).get(key, move)
+                if fires(move):
+                    yield _alarm(move, "best", test, record(number).earlier)
 
 
 def _with_held(result: Result, alarms: list[Alarm], last_alarms: tuple[Alarm, ...]) -> list[Alarm]:

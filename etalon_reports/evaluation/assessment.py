@@ -32,17 +32,20 @@ class Message:
 
     @staticmethod
     def of(code: str, /, **facts: object) -> "Message":
-        """Its facts are JSON values, so that a message reads the same once it is stored."""
+        """A message with these facts as JSON values, so that it reads the same once it is stored."""
         return Message(code, to_jsonable_python(facts))
 
 
 @dataclass(frozen=True)
 class Problem:
+    """A reason not to be OK."""
+
     status: Status
     message: Message
 
 
 def assess(result: Result) -> tuple[Problem, ...]:
+    """Every problem of an evaluation, the cause first. It is OK if there are none."""
     problems = find_problems(result.alarms, result.gates, result.data.missing_predictions, result.n)
     # A model that hardly ever names a category is broken, with or without an earlier one to show it.
     if (invalid := result.data.invalid_predictions) > result.n / 2:
@@ -58,7 +61,7 @@ def assess(result: Result) -> tuple[Problem, ...]:
 def find_problems(
     alarms: Sequence[Alarm], gates: Sequence[Gate], missing: int, n: int
 ) -> tuple[Problem, ...]:
-    """The cause comes first, and the gates that it fails after it."""
+    """The problems that these alarms, gates and missing predictions make: the gravest cause first, gates last."""
     by_part: dict[object, list[Alarm]] = {}
     for alarm in alarms:
         by_part.setdefault((alarm.kind, alarm.name), []).append(alarm)
@@ -73,15 +76,19 @@ def find_problems(
         problems.append(
             Problem("worse", Message.of("more_fell", categories=more["category"], slices=more["slice"]))
         )
-    return (*problems, *(Problem("failed gate", _failed(gate)) for gate in gates if gate.passed is False))
+    return (
+        *problems,
+        *(Problem("failed gate", _failed_gate(gate)) for gate in gates if gate.passed is False),
+    )
 
 
 def what_changed(changed: Sequence[str], former: Former | None) -> Message | None:
-    """For an evaluation that follows a change of etalon, training file or settings."""
+    """The message for an evaluation that follows a change of etalon, training file or settings."""
     return Message.of("changed", changed=changed, former=former) if former else None
 
 
 def unlike_etalon(traffic: Traffic | None) -> Message | None:
+    """The message for traffic on which the model behaves otherwise than on the etalon."""
     if not traffic or not traffic.unlike_etalon:
         return None
     share = traffic.no_category if traffic.unlike_in == "answers" else traffic.low_scores
@@ -89,31 +96,36 @@ def unlike_etalon(traffic: Traffic | None) -> Message | None:
 
 
 def about_traffic(result: Result) -> tuple[Message, ...]:
-    if not (traffic := result.traffic) or not (file := result.file("traffic")):
+    """The messages of an evaluation that counted the shares of a traffic file."""
+    traffic, file = result.traffic, result.file("traffic")
+    if not traffic or not file:
         return ()
     to_correct = [share.name for share in traffic.shares if share.advice == "correct"]
     counted = Message.of(
         "shares", file=file.name, n=traffic.n, to_correct=to_correct[:_MOST_NAMED], count=len(to_correct)
     )
-    return (counted, *filter(None, [unlike_etalon(traffic)]))
+    unlike = unlike_etalon(traffic)
+    return (counted, unlike) if unlike else (counted,)
 
 
 def status_of(problems: Iterable[Problem]) -> Status:
+    """The worst status among the problems, or OK."""
     return min((problem.status for problem in problems), key=WORST_FIRST.index, default="OK")
 
 
 def gravity(alarm: Alarm) -> float:
+    """The size of a fall, by which alarms are ordered."""
     return (alarm.before - alarm.now) * (_WHOLE_WEIGHS if alarm.kind == "overall" else 1)
 
 
 def _fall(alarms: list[Alarm]) -> Message:
-    """One part's alarms, the gravest first. The second is told only if it is against other predictions."""
+    """The message for one part's alarms, given the gravest first. It adds one against other predictions, if any."""
     first, *others = alarms
     also = next((alarm for alarm in others if alarm.earlier.name != first.earlier.name), None)
     return Message.of("fell", alarm=first, also=also)
 
 
-def _failed(gate: Gate) -> Message:
+def _failed_gate(gate: Gate) -> Message:
     lowest = gate.categories[0] if gate.categories else None
     return Message.of(
         "gate",

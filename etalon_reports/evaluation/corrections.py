@@ -15,7 +15,7 @@ class Corrections:
 
 
 def corrections(scored: "Scored") -> Corrections | None:
-    """None unless the etalon remembers a changed label."""
+    """How many labels were corrected, and the score on the former ones. None if the etalon remembers no change."""
     # The Result imports this module, and reading one must stay light.
     import numpy as np
 
@@ -35,11 +35,11 @@ def corrections(scored: "Scored") -> Corrections | None:
     names = deepcopy(inputs.names)
     rows = [(at, names.add(name, "", 0, role="settings")) for at, labels in former.items() for name in labels]
     verbatim, code = np.array([row for row in rows if row[1] >= 0], np.int64).reshape(-1, 2).T
-    then, known = pair(verbatim, code), code < len(inputs.names)
-    then[known] = scored.categories.recode(then[known])
+    former_pairs, known = pair(verbatim, code), code < len(inputs.names)
+    former_pairs[known] = scored.categories.recode(former_pairs[known])
     untouched = ~marked(np.array(list(former)), pairs.scored.size)[verbatim_of(scored.actual)]
-    actual = sorted_unique(np.concatenate([scored.actual[untouched], then]))
+    former_actual = sorted_unique(np.concatenate([scored.actual[untouched], former_pairs]))
 
-    changed = int(Pairs.join(actual, scored.actual, pairs.scored, len(names)).wrong.sum())
-    answers = Pairs.join(actual, pairs.codes[pairs.predicted], pairs.scored, len(names))
+    changed = int(Pairs.join(former_actual, scored.actual, pairs.scored, len(names)).wrong.sum())
+    answers = Pairs.join(former_actual, pairs.codes[pairs.predicted], pairs.scored, len(names))
     return Corrections(changed, answers.counts.weighted_f1) if changed else None

@@ -1,4 +1,4 @@
-"""Gates and targets are worked out from a Result alone, so a new one needs no rescoring."""
+"""Check a Result against the gates and targets. It needs nothing else, so a new gate needs no rescoring."""
 
 import difflib
 from collections.abc import Collection, Iterable, Iterator
@@ -14,6 +14,7 @@ GATE_SETTINGS = {"min_weighted_f1", "min_category_f1", "categories", "fail_if_wo
 
 
 def with_gates(result: Result, settings: Settings) -> Result:
+    """The result with the outcome of each gate and target in `settings`."""
     targets = tuple(_targets(result, settings))
     gates = [Gate(f"min_{t.measure}", t.met, t.limit, t.value, (t.category,)) for t in targets]
     if (limit := settings.min_weighted_f1) is not None:
@@ -22,7 +23,8 @@ def with_gates(result: Result, settings: Settings) -> Result:
     if (limit := settings.min_category_f1) is not None:
         judged = sorted((c for c in result.categories if not c.too_few), key=lambda c: c.f1)
         under = tuple(c.name for c in judged if c.f1 < limit - ROUNDING)
-        passed, lowest = (not under, judged[0].f1) if judged else (None, None)
+        passed = not under if judged else None
+        lowest = judged[0].f1 if judged else None
         gates.append(Gate("min_category_f1", passed, limit, lowest, under))
     if settings.fail_if_worse:
         compared = result.comparison
@@ -41,11 +43,13 @@ def unknown_categories(wanted: Iterable[str], known: Collection[str]) -> Iterato
 
 
 def nearest(name: str, known: Collection[str]) -> str:
+    """The known name that is most like `name`."""
     by_lower = {each.lower(): each for each in sorted(known)}
     return by_lower[difflib.get_close_matches(name.lower(), by_lower, n=1, cutoff=0)[0]]
 
 
 def find_category(name: str, known: Collection[str]) -> str | None:
+    """The known category that `name` stands for, however it is spelt."""
     if name in known:
         return name
     from etalon_reports.inputs.names import fold  # loads Arrow

@@ -4,7 +4,7 @@ import os
 import re
 from dataclasses import dataclass, field
 
-from etalon_reports.archive.index import link
+from etalon_reports.archive.index import url_of
 from etalon_reports.logs import requests_unlogged
 from etalon_reports.mail.compose import subject
 from etalon_reports.mail.news import News
@@ -25,15 +25,16 @@ class Chat:
 
     @property
     def name(self) -> str:
-        """Long enough to tell chats apart, and too short to find the URL by."""
+        """The name under which its ledger is kept. It tells chats apart, and is too short to find the URL by."""
         return f"chat {fingerprint(self.url)[:6]}"
 
     @property
     def where(self) -> str:
+        """How an error message names this chat."""
         return f"URL {self.number} of {VARIABLE}"
 
     def send(self, store: Store, news: News) -> str | None:
-        """Why the message was not accepted, or None if it was."""
+        """Send the news. Return why it was not accepted, or None if it was."""
         try:
             import apprise
         except ImportError:
@@ -65,5 +66,5 @@ def _body(store: Store, news: News) -> str:
         items=[item for item in news.items if item.is_news],
         most=_MOST_SERIES,
         text=lambda words: defuse(words.translate(_LOOKALIKES)),
-        report=lambda standing, record: link(store, standing.settings, f"{record.folder}/report.pdf"),
+        report=lambda standing, record: url_of(store, standing.settings, f"{record.folder}/report.pdf"),
     ).strip()

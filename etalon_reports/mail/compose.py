@@ -7,11 +7,10 @@ from contextlib import suppress
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import format_datetime
-from itertools import count
 
 from etalon_reports.archive import clock
 from etalon_reports.archive.chain import DamageError
-from etalon_reports.archive.index import link
+from etalon_reports.archive.index import url_of
 from etalon_reports.archive.manifest import PDF
 from etalon_reports.archive.records import read_output
 from etalon_reports.archive.standing import Standing, common_style, tally
@@ -32,13 +31,15 @@ _REVIEW = "review"
 
 
 def compose(store: Store, news: News, sender: str, limit: int) -> EmailMessage:
-    """`limit` is in bytes as they are sent, after base64. The worst series' PDFs go in first."""
+    """The news as a mail of at most `limit` bytes as they are sent. The worst series' PDFs go in first."""
     with styled(common_style(item.standing.settings for item in news.items)):
         message = _message(store, news, sender, {})
         room = limit - len(message.as_bytes())
         pdfs: dict[str, tuple[str, bytes]] = {}
-        for key, name, pdf in _pdfs(store, news) if room > 0 else ():
-            size = (len(pdf) // 57 + 1) * 78 + _OVERHEAD
+        if room <= 0:
+            return message
+        for key, name, pdf in _pdfs(store, news):
+            size = (len(pdf) // 57 + 1) * 78 + _OVERHEAD  # base64 makes a line of 78 bytes from 57
             if size <= room:
                 room -= size
                 pdfs[key] = _file_name(name, [each.lower() for each, _ in pdfs.values()]), pdf
@@ -55,7 +56,10 @@ def subject(standings: list[Standing]) -> str:
 
 
 def _pdfs(store: Store, news: News) -> Iterator[tuple[str, str, bytes]]:
-    """Each with its key and the stem of its name. The news matters more than a damaged one, which the audit reports."""
+    """Each PDF to attach, after its key and the stem of its name.
+
+    A damaged one is left out: the news must still go, and the audit reports the damage.
+    """
     if month := news.review_of:
         standings = [item.standing for item in news.items if item.standing.settings.monthly_review]
         with suppress(DamageError):
@@ -68,19 +72,21 @@ def _pdfs(store: Store, news: News) -> Iterator[tuple[str, str, bytes]]:
 
 
 def _file_name(stem: str, taken: list[str]) -> str:
-    name = re.sub(r"[^\w.-]+", "_", stem)
-    # C# and C++ come to the same name.
-    numbered = (f"{name}{f'_{number}' * (number > 1)}.pdf" for number in count(1))
-    return next(each for each in numbered if each.lower() not in taken)
+    """A safe name for a PDF. It gets a number if it is `taken`, as when C# and C++ come to the same name."""
+    safe = re.sub(r"[^\w.-]+", "_", stem)
+    name, number = f"{safe}.pdf", 1
+    while name.lower() in taken:
+        number += 1
+        name = f"{safe}_{number}.pdf"
+    return name
 
 
 def _message(store: Store, news: News, sender: str, pdfs: dict[str, tuple[str, bytes]]) -> EmailMessage:
     standings = [item.standing for item in news.items]
+    is_long = len(standings) > _MOST_FULL_ROWS
     context = {
         "items": news.items,
-        "brief": [item for item in news.items if item.is_uneventful]
-        if len(standings) > _MOST_FULL_ROWS
-        else [],
+        "brief": [item for item in news.items if is_long and item.is_uneventful],
         "today": clock.today(),
         "tally": tally(standings),
         "attached": {key: name for key, (name, _) in pdfs.items()},
@@ -90,7 +96,7 @@ def _message(store: Store, news: News, sender: str, pdfs: dict[str, tuple[str, b
         "where": store.where,
         "link": lambda standing: (
             standing.settings.archive_url
-            and link(store, standing.settings, f"{standing.record.folder}/{PDF}")
+            and url_of(store, standing.settings, f"{standing.record.folder}/{PDF}")
         ),
     }
     message = EmailMessage(policy=SMTP.clone(cte_type="7bit"))

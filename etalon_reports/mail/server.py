@@ -37,20 +37,16 @@ class MailServer:
 
     @classmethod
     def from_url(cls, url: str) -> "MailServer":
-        """smtp://user:password@host:587?from=reports@example.org&timeout=30"""
+        """The server of a URL such as smtp://user:password@host:587?from=reports@example.org&timeout=30."""
         try:
             parts = urlsplit(url.strip())
             security, port = _SCHEMES[parts.scheme]
             options = dict(parse_qsl(parts.query.replace("+", "%2B"), strict_parsing=True))
             sender, timeout = options.pop("from", None), float(options.pop("timeout", cls.timeout))
             # An unescaped / or # in a password would make part of it pass for the host.
-            if (
-                not parts.hostname
-                or options
-                or parts.path.strip("/")
-                or parts.fragment
-                or not 0 < timeout < 1e6
-            ):
+            if not parts.hostname or parts.path.strip("/") or parts.fragment:
+                raise ValueError
+            if options or not 0 < timeout < 1e6:
                 raise ValueError
             if sender and not ("@" in sender and sender.isprintable()):
                 raise ValueError

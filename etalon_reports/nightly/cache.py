@@ -11,8 +11,8 @@ from etalon_reports.evaluation.assessment import Message
 from etalon_reports.storage import Store
 
 
-class Seen(Frozen):
-    """A file in the users' folders."""
+class SeenFile(Frozen):
+    """A file in the users' folders. It is read again only when its `stamp` changes."""
 
     stamp: str
     file: Input
@@ -39,14 +39,16 @@ class Call(Frozen):
 
 
 class ModelCache(Frozen):
+    """What a model's last night found."""
+
     fingerprint: str = ""  # of the files and settings that the last night saw
-    links: int = 0
-    head: str | None = None
+    links: int = 0  # the length of the chain
+    head: str | None = None  # the hash of its newest link
     began_at_link: int | None = None  # what the chain held before this cache is history, and not news
     damage: Message | None = None  # what stopped the last night
     call: Call | None = None
     is_named: bool = False  # in the operator's file of models to call, when the last night looked
-    files: dict[str, Seen] = Field(default_factory=dict)  # by path
+    files: dict[str, SeenFile] = Field(default_factory=dict)  # by path
     tried: dict[str, Attempt] = Field(default_factory=dict)  # by job's slot
     # Each series' newest predictions, which may be a repeat that has been pruned since.
     latest: dict[str, Input] = Field(default_factory=dict)
@@ -55,23 +57,26 @@ class ModelCache(Frozen):
 
 
 class LastNight(Frozen):
+    """What the last night found in the store as a whole."""
+
     at: dt.datetime | None = None
     links: dict[str, int] = Field(default_factory=dict)  # the length of each model's chain
     failures: tuple[tuple[str, str], ...] = ()  # (model, id)
     crashes: dict[str, str] = Field(default_factory=dict)  # by model, the cause if it is known
-    strangers: tuple[str, ...] = ()  # models that were to be called, but are not in the store
+    missing_models: tuple[str, ...] = ()  # models that were to be called, but are not in the store
 
 
 State = TypeVar("State", ModelCache, LastNight)
 
 
-def recall(store: Store, kind: type[State], model: str | None = None) -> State:
+def load_state(store: Store, kind: type[State], model: str | None = None) -> State:
+    """The saved state of `model`, or of the store. One that is missing or unreadable comes back empty."""
     with suppress(ValidationError):
         return kind.model_validate_json(store.read(_path(model)) or b"")
     return kind()
 
 
-def remember(store: Store, state: ModelCache | LastNight, model: str | None = None) -> None:
+def save_state(store: Store, state: ModelCache | LastNight, model: str | None = None) -> None:
     store.replace(_path(model), state.model_dump_json().encode())
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 
 from etalon_reports.archive import clock
-from etalon_reports.archive.copies import Copies
+from etalon_reports.archive.copies import LocalCopies
 from etalon_reports.archive.manifest import Input
 from etalon_reports.calling.predictor import Predictor
 from etalon_reports.errors import InputError
@@ -18,38 +18,41 @@ from etalon_reports.storage import Store, sha256
 
 
 def is_named(store: Store, model: str) -> bool:
+    """Whether the operator's file names the model. If it cannot be read, True: the call then fails and says why."""
     try:
         return model in read_tables(store)
     except InputError:
-        return True  # the model's own task tells of it
+        return True
 
 
 def is_due(store: Store, model: str, cache: ModelCache) -> bool:
+    """Whether the model is still to be called today, or has joined or left the operator's file."""
     try:
         named = model in read_tables(store)
     except InputError:
-        return True  # the model's own task tells of it
+        return True  # the model's own task reports the error
     return named != cache.is_named or (named and not _is_done(cache.call))
 
 
-def strangers(store: Store, models: Iterable[str]) -> tuple[str, ...]:
+def missing_models(store: Store, models: Iterable[str]) -> tuple[str, ...]:
     """The models to call that the store lacks, each under a name that a folder could have."""
     try:
         names = read_tables(store).keys() - set(models)
     except InputError:
-        return ()  # every model's own task tells of it
+        return ()  # every model's own task reports the error
     return tuple(sorted({re.sub(r"[/\\\0]|^\.|^$", "_", name[:60]) for name in names}))
 
 
 def no_longer_called(plan: Plan, cache: ModelCache, latest: Input | None) -> Message | None:
-    """For a series whose `latest` predictions came from a call, which the last night did not repeat."""
-    if cache.is_named or not cache.fingerprint or not latest or latest.name != _name(latest.date):
+    """The failure of a series whose `latest` predictions came from a call that the last night did not repeat."""
+    if cache.is_named or not cache.fingerprint or not latest or latest.name != _answers_name(latest.date):
         return None
     is_old = latest.day < clock.today() and not plan.inventory.find(latest.name)
     return Message.of("not_called", last=latest.day) if is_old else None
 
 
-def once_scored(last: Call | None, plan: Plan) -> Call | None:
+def with_outcome(last: Call | None, plan: Plan) -> Call | None:
+    """The call, marked `fell_short` if its answers made no record or an incomplete one."""
     if not (last and last.answers):
         return last
     records = [record for series in plan.series.values() if (record := series.holder(last.answers))]
@@ -57,8 +60,11 @@ def once_scored(last: Call | None, plan: Plan) -> Call | None:
     return last.model_copy(update={"fell_short": not records or "incomplete" in statuses})
 
 
-def todays_call(plan: Plan, copies: Copies, last: Call | None) -> Call | None:
-    """A call is made again on the same day only if it failed or fell short, or an etalon has changed."""
+def todays_call(plan: Plan, copies: LocalCopies, last: Call | None) -> Call | None:
+    """Call the model if that is due, and return the call that now counts.
+
+    A call is made again on the same day only if it failed or fell short, or an etalon has changed.
+    """
     names = [name for name, files in plan.inventory.etalons.items() if files]
     etalons = tuple(plan.inventory.etalons[name][0].sha256 for name in names)
     today, answers = clock.today(), last.answers if last else None
@@ -75,8 +81,8 @@ def todays_call(plan: Plan, copies: Copies, last: Call | None) -> Call | None:
     return Call(day=today, etalons=etalons, answers=answers)
 
 
-def call(predictor: Predictor, plan: Plan, copies: Copies, names: list[str]) -> Input:
-    """The model's answers to these series' etalons, as one archived file."""
+def call(predictor: Predictor, plan: Plan, copies: LocalCopies, names: list[str]) -> Input:
+    """Call the model with the texts of these series' etalons, and archive its answers as one file."""
     from etalon_reports.calling.predictions import call_model
     from etalon_reports.evaluation.loading import load_etalon
     from etalon_reports.inputs.source import Source
@@ -96,14 +102,15 @@ def call(predictor: Predictor, plan: Plan, copies: Copies, names: list[str]) -> 
     day = now.date()
     if before := plan.inventory.called:  # another worker's clock may be ahead
         now = max(now, before.modified + dt.timedelta(microseconds=1))
-    answers = Input(name=_name(day), sha256=sha256(content), date=day, modified=now, first_seen=now)
+    answers = Input(name=_answers_name(day), sha256=sha256(content), date=day, modified=now, first_seen=now)
     copies.store.create(answers.path, content)
     return answers
 
 
-def _name(day: dt.date) -> str:
+def _answers_name(day: dt.date) -> str:
     return f"called-{day}.csv"
 
 
 def _is_done(last: Call | None) -> bool:
+    """Whether the call was made today, and went well."""
     return last is not None and last.day == clock.today() and not (last.failure or last.fell_short)

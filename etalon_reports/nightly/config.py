@@ -14,14 +14,16 @@ STORE_FILE = "settings.toml"
 
 
 class Config:
+    """The settings files that apply to a model or, with no `model`, the store's alone."""
+
     def __init__(self, store: Store, model: str | None) -> None:
-        """With no `model`, the store's own."""
         self.model = model or ""
         self.problems: list[Message] = []
         self.files: dict[str, SettingsFile] = {}  # by path, the store's first
         self._logos: dict[str, str] = {}  # by name
         contents = []
-        for path in (STORE_FILE, *([f"models/{model}/{STORE_FILE}"] if model else [])):
+        paths = [STORE_FILE, f"models/{model}/{STORE_FILE}"] if model else [STORE_FILE]
+        for path in paths:
             try:
                 contents.append(store.read(path) or b"")
                 file = self.files[path] = SettingsFile(contents[-1], path)
@@ -45,9 +47,9 @@ class Config:
         return [] if self.problems else list(self.files[f"models/{self.model}/{STORE_FILE}"].etalons)
 
     def settings(self, stems: Sequence[str] = (), overrides: Mapping[str, Any] | None = None) -> Settings:
-        """For a series whose etalon has had these stems. A table still applies after its etalon is renamed."""
+        """The settings of a series whose etalon has had these stems. A table outlasts a renaming of its etalon."""
         values: dict[str, Any] = {}
-        own: dict[str, Any] = {}
+        own: dict[str, Any] = {}  # in the end, what the last file says: the model's own
         for file in self.files.values():
             own = {}
             for table in _tables(file, stems):
@@ -56,7 +58,7 @@ class Config:
         overrides = overrides or {}
         values |= overrides
         if not values.get("multi_topic"):
-            # The store's defaults for its multi-topic models are no slip in a single-topic one.
+            # A single-topic model drops the multi-topic settings that it only inherits from the store.
             meant = overrides if "multi_topic" in overrides else {**own, **overrides}
             for name in {"empty", "categories_count"} - meant.keys():
                 values.pop(name, None)
@@ -68,10 +70,11 @@ class Config:
         return Style(settings.language, self._logos.get(settings.logo or ""))
 
     def recipients(self, stems: Sequence[str] = ()) -> tuple[str, ...]:
-        """Each level adds to the one above it, where every other setting replaces."""
+        """The recipients of the store, the model and the etalon together. They add up, unlike other settings."""
         tables = (table for file in self.files.values() for table in _tables(file, stems))
         return tuple(address for table in tables for address in make_settings(table).recipients)
 
 
 def _tables(file: SettingsFile, stems: Sequence[str]) -> list[dict[str, Any]]:
+    """The file's top level, then its table for each of these stems."""
     return [file.values, *(file.etalons[stem] for stem in stems if stem in file.etalons)]

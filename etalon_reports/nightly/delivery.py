@@ -9,9 +9,9 @@ from etalon_reports.archive.manifest import INDEX, Record
 from etalon_reports.archive.standing import Failure, Standing, tally
 from etalon_reports.errors import StoreError
 from etalon_reports.evaluation.assessment import FAILING, Message
-from etalon_reports.mail.post import Delivery, tell
+from etalon_reports.mail.post import Delivery, send_news
 from etalon_reports.mail.server import MailServer
-from etalon_reports.nightly.cache import LastNight, remember
+from etalon_reports.nightly.cache import LastNight, save_state
 from etalon_reports.nightly.survey import refresh_index, survey
 from etalon_reports.report.templating import render_template
 from etalon_reports.storage import Store
@@ -19,6 +19,8 @@ from etalon_reports.storage import Store
 
 @dataclass(frozen=True)
 class Night:
+    """What a night did, and where it left every series."""
+
     store: Store
     standings: list[Standing]  # the worst first
     records: list[Record]  # new since the last night
@@ -32,8 +34,9 @@ class Night:
 
     @property
     def failed(self) -> bool:
-        unsettled = any(delivery.error or delivery.unrecorded for delivery in self.deliveries)
-        return any(each.status in FAILING for each in self.standings) or bool(self.failures) or unsettled
+        """Whether the run should exit with 1."""
+        mail_failed = any(delivery.error or delivery.unrecorded for delivery in self.deliveries)
+        return any(each.status in FAILING for each in self.standings) or bool(self.failures) or mail_failed
 
     def account(self) -> str:
         """A line per series, and where the reports and the mail are."""
@@ -48,9 +51,10 @@ def deliver(
     *,
     causes: Mapping[str, str] | None = None,
 ) -> Night:
-    """`crashed` names the models whose task died, and `causes` may say why.
+    """Rebuild the index, send the news, and return the night's outcome.
 
-    With no `server`, mail goes to ETALON_REPORTS_SMTP_URL, or else to the outbox.
+    `crashed` names the models whose task died, and `causes` may say why. With no `server`, mail goes to
+    ETALON_REPORTS_SMTP_URL, or else to the outbox.
     """
     crashes = {model: (causes or {}).get(model, "") for model in crashed}
     has_index = True
@@ -62,7 +66,7 @@ def deliver(
         found = survey(
             store, crashes, fault=Message.of("unwritable", where=store.where(), cause=error.strerror or "")
         )
-    deliveries = tell(store, [*found.standings, *found.retired], server or MailServer.from_environment())
+    deliveries = send_news(store, [*found.standings, *found.retired], server or MailServer.from_environment())
 
     failures = {(each.model, failure.id): failure for each in found.standings for failure in each.failures}
     lengths = {model: len(links) for model, links in found.links.items()}
@@ -72,16 +76,16 @@ def deliver(
             links=lengths,
             failures=tuple(failures),
             crashes=crashes,
-            strangers=found.strangers,
+            missing_models=found.missing_models,
         )
-        remember(store, tonight)
-    added = (link for model, links in found.links.items() for link in links[found.history[model] :])
+        save_state(store, tonight)
+    added = (link for model, links in found.links.items() for link in links[found.old_links[model] :])
     known = set(found.last_night.failures)
     return Night(
         store,
         found.standings,
         records=[link for link in added if link.kind == "record" and not link.on_demand],
-        failures=[(key[0], failure) for key, failure in failures.items() if key not in known],
+        failures=[(model, failure) for (model, id), failure in failures.items() if (model, id) not in known],
         deliveries=deliveries,
         has_index=has_index,
     )

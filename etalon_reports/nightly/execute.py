@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from etalon_reports.archive import clock
 from etalon_reports.archive.chain import Chain, erased_for_verbatims
-from etalon_reports.archive.copies import Copies
+from etalon_reports.archive.copies import LocalCopies
 from etalon_reports.archive.manifest import ERASABLE, SHEET, Approval, Input, Record, Rename
 from etalon_reports.archive.records import write_record
 from etalon_reports.archive.scorer import Scorer, setting_changes
@@ -40,14 +40,15 @@ class Executor:
     """One model's archive, open for work."""
 
     chain: Chain
-    copies: Copies
+    copies: LocalCopies
     scorer: Scorer
     watcher: Watcher
 
     def carry_out(self, plan: Plan, tried: dict[str, Attempt]) -> tuple[Plan, list[Record]]:
-        """The plan that is left, and the new records. Jobs that make none are added to `tried`.
+        """Take every step of the plan. Return the plan as it then stands, and the new records.
 
-        Each step is planned afresh, because another run may have extended the chain first.
+        Jobs that make no record are added to `tried`. Each step is planned afresh, because another run may
+        have extended the chain first.
         """
         written = []
 
@@ -57,16 +58,19 @@ class Executor:
         while step := plan.next_step(tried, is_outdated):
             if isinstance(step, Note):
                 self.note(step)
-            elif isinstance(outcome := self.run(step, beside=tuple(plan.inventory.etalons)), Attempt):
-                tried[step.slot] = outcome
-            elif outcome:
-                written.append(outcome)
+            else:
+                outcome = self.run(step, beside=tuple(plan.inventory.etalons))
+                if isinstance(outcome, Attempt):
+                    tried[step.slot] = outcome
+                elif outcome:
+                    written.append(outcome)
             if len(plan.links) != len(self.chain.links):
                 plan = replace(plan, links=list(self.chain.links))
-        self._drop_called(plan)
+        self._delete_barred_answers(plan)
         return plan, written
 
     def note(self, note: Note) -> None:
+        """Add the note's link to the chain. A pinned file is archived with it."""
         place = self.chain.next_link()
         if note.former:
             self.chain.append(Rename(**place, etalon=note.etalon, former=note.former))
@@ -78,12 +82,15 @@ class Executor:
     def run(
         self, job: Job, *, beside: tuple[str, ...] = (), on_demand: bool = False
     ) -> Record | Attempt | None:
-        """None if another run extended the chain first."""
+        """Score a job and archive it. Return its record, or the failed attempt, or None if another run came
+        first.
+        """
         from etalon_reports.evaluation.alarms import judge
         from etalon_reports.report import render
 
         log.info("%s: scoring %s on %s", self.chain.model, job.file.name, job.inputs["etalon"].name)
-        if isinstance(measured := self._measure(job), Attempt):
+        measured = self._measure(job)
+        if isinstance(measured, Attempt):
             return measured
         scored, result, examples = measured
         if edited := edited_record(job, scored.sheet, self.scorer):
@@ -91,11 +98,16 @@ class Executor:
                 return Attempt(key=job.key, message=Message.of("edit_or_rollback", file=job.file.name))
             job = replace(job, series=job.series.with_edit(job.predictions, edited.predictions))
         choice = self.watcher.choose(job.series, job.inputs, job.settings)
-        references, baseline, passed_over = self.watcher.references(choice, result, job.inputs, job.settings)
+        references, baseline_files, passed_over = self.watcher.references(
+            choice, result, job.inputs, job.settings
+        )
         result, is_best, compared = judge(result, scored.sheet, references, job.settings)
         result = replace(
             result,
-            files=(*result.files, *(File(role, file.name, file.sha256) for role, file in baseline.items())),
+            files=(
+                *result.files,
+                *(File(role, file.name, file.sha256) for role, file in baseline_files.items()),
+            ),
             series=replace(
                 self._facts(job, scored.sheet, on_demand), not_compared=passed_over, is_best=is_best
             ),
@@ -106,15 +118,17 @@ class Executor:
         if barred := self._barred(job.inputs.values()):
             log.warning(
                 "%s: %s may still hold an erased verbatim, so the record keeps no inputs, page or workbook.",
-                *(self.chain.model, barred[0].name),
+                self.chain.model,
+                barred[0].name,
             )
             self.copies.withheld = {file.sha256 for file in job.inputs.values()}
             outputs = {name: content for name, content in outputs.items() if name not in ERASABLE}
+        inputs = job.inputs | baseline_files
         record = write_record(
             self.chain,
             self.copies,
             etalon=job.series.name,
-            inputs=job.inputs | baseline,
+            inputs=inputs,
             settings=job.settings,
             result=result,
             outputs=outputs | {SHEET: scored.sheet.to_bytes()},
@@ -125,18 +139,20 @@ class Executor:
         )
         # If it was an erasure that got there first, this try may have archived what that deleted.
         if record is None:
-            for path in erased_for_verbatims(self.chain.links) & {
-                f.path for f in (job.inputs | baseline).values()
-            }:
+            for path in erased_for_verbatims(self.chain.links) & {file.path for file in inputs.values()}:
                 self.chain.store.delete(path)
         return record
 
     def _barred(self, files: Iterable[Input]) -> list[Input]:
+        """Those of the files that may not be archived, as they hold an erased verbatim."""
         barred = self.chain.barred
         return [file for file in files if file.path in barred]
 
-    def _drop_called(self, plan: Plan) -> None:
-        """A called model's answers repeat the etalons' texts, and go to the archive before they are scored."""
+    def _delete_barred_answers(self, plan: Plan) -> None:
+        """Delete a called model's answers if they may repeat an erased verbatim of an etalon.
+
+        They go to the archive before they are scored, so they cannot be withheld like other inputs.
+        """
         if (called := plan.inventory.called) and self._barred(plan.inventory.folder("etalons")):
             kept = (file for r in self.chain.records if r.keeps_texts for file in r.inputs.values())
             was_erased = called.path in erased_for_verbatims(self.chain.links)
@@ -144,11 +160,12 @@ class Executor:
                 self.chain.store.delete(called.path)
 
     def _measure(self, job: Job) -> "tuple[Scored, Result, Examples] | Attempt":
+        """Read and score the job's files, or return the attempt that says why that failed."""
         from etalon_reports.evaluation.pipeline import measure, refuse_idle, score
         from etalon_reports.evaluation.traffic import with_traffic
         from etalon_reports.inputs.columns import refuse_unused_options
 
-        files = [*job.inputs.values(), *filter(None, [job.traffic])]
+        files = [*job.inputs.values(), job.traffic] if job.traffic else list(job.inputs.values())
         if not all(map(self.copies.has, files)):
             return Attempt(key=job.key, message=Message.of("erased") if job.traffic else None)
         # A fault of the store is raised here, so that whatever goes wrong below is the files' own.
@@ -162,7 +179,8 @@ class Executor:
             loaded = self.scorer.load(job.inputs, job.settings)
             refuse_unused_options(list(loaded.tables.values()), job.settings)
             # What older predictions lack of a changed etalon must not be counted as their misses.
-            scored = score(loaded, 1 if job.catching_up and on_new_etalon else job.settings.min_coverage)
+            min_coverage = 1 if job.catching_up and on_new_etalon else job.settings.min_coverage
+            scored = score(loaded, min_coverage)
             result, examples = measure(scored, job.file.date)
             if job.traffic:
                 result, examples = with_traffic(result, examples, scored, self.scorer.source(job.traffic))
@@ -170,9 +188,8 @@ class Executor:
         except InputError as error:
             attempt = Attempt(key=job.key, message=Message.of("file_failed", file=name, text=error.args[0]))
             # With its own predictions on its own etalon, only the settings can be at fault.
-            if not isinstance(error, CoverageError) or (
-                job.series.record_of(job.predictions) and not on_new_etalon
-            ):
+            scored_before = job.series.record_of(job.predictions) and not on_new_etalon
+            if scored_before or not isinstance(error, CoverageError):
                 return attempt
             own = self._own_coverage(job, loaded) if loaded and error.coverage else 0
             return attempt.model_copy(update={"coverage": error.coverage, "own_coverage": own})
@@ -183,7 +200,10 @@ class Executor:
             return Attempt(key=job.key, message=message, unforeseen=True)
 
     def _own_coverage(self, job: Job, loaded: "Inputs") -> float:
-        """The share answered of the verbatims that are in no etalon on which the file did score."""
+        """The share that the file answers of the verbatims that only this etalon has.
+
+        It leaves out the verbatims of the etalons on which the file did score.
+        """
         from etalon_reports.evaluation.pipeline import unseen
 
         own = unseen(loaded)
@@ -192,36 +212,45 @@ class Executor:
         return float(loaded.predictions.answered[own].mean()) if own.any() else 0
 
     def _facts(self, job: Job, sheet: "AnswerSheet", on_demand: bool) -> SeriesFacts:
-        from etalon_reports.evaluation.sheet import label_changes, lost_categories
-
-        earlier, pin = job.series.before(job.predictions), job.series.pin()
-        last = job.series.record_of(job.predictions) or (earlier[-1] if earlier else None)
-        changed, former = job.changes_since(last) if last else (), None
+        """The job's place in its series: the trend before it, and what has changed since the last record."""
+        series, pin = job.series, job.series.pin()
+        earlier = series.before(job.predictions)
+        last = series.record_of(job.predictions) or (earlier[-1] if earlier else None)
+        changed = job.changes_since(last) if last else ()
         # A new model brings its own training file, which is no change of the test.
-        if last and changed and ({"etalon", "settings"} & set(changed) or "predictions" not in changed):
-            old = self.scorer.sheet(last) if "etalon" in changed else None
-            labels = label_changes(sheet, old) if old and old.keyed_by == sheet.keyed_by else ()
-            former = Former(last.figures.weighted_f1, setting_changes(last, job.settings), *labels)
-            former = replace(former, lost=lost_categories(sheet, old)) if old else former
+        test_changed = "etalon" in changed or "settings" in changed or changed == ("training",)
         return SeriesFacts(
-            trend=() if on_demand or job.traffic else job.series.trend(earlier[-_TREND_POINTS:]),
+            trend=() if on_demand or job.traffic else series.trend(earlier[-_TREND_POINTS:]),
             changed=changed,
             on_demand=on_demand,
             pinned=bool(pin and pin.file.sha256 == job.predictions.sha256),
-            former=former,
+            former=self._former(last, job, sheet) if last and test_changed else None,
             made_on=clock.today(),
             record=len(self.chain.links) + 1,
         )
 
+    def _former(self, last: Record, job: Job, sheet: "AnswerSheet") -> Former:
+        """The last record's figure, and how the settings and the etalon differ from its own."""
+        from etalon_reports.evaluation.sheet import label_changes, lost_categories
+
+        former = Former(last.figures.weighted_f1, setting_changes(last, job.settings))
+        old = self.scorer.sheet(last) if etalon_changed(job.inputs, last) else None
+        if old is None:
+            return former
+        if old.keyed_by == sheet.keyed_by:
+            relabelled, added, removed = label_changes(sheet, old)
+            former = replace(former, relabelled=relabelled, added=added, removed=removed)
+        return replace(former, lost=lost_categories(sheet, old))
+
 
 @contextmanager
 def open_model(store: Store, model: str) -> Iterator[Executor]:
-    with Copies(store) as copies, Scorer(copies) as scorer:
+    with LocalCopies(store) as copies, Scorer(copies) as scorer:
         chain = Chain(store, model)
         yield Executor(chain, copies, scorer, Watcher(scorer, chain))
 
 
 def place_of(error: BaseException) -> str:
-    """Another library's message might quote a verbatim, so only the place is told."""
+    """The error's type, file and line. Its message is left out, since another library's might quote a verbatim."""
     frame = traceback.extract_tb(error.__traceback__)[-1]
     return f"{type(error).__name__} in {frame.filename}, line {frame.lineno}."

@@ -1,14 +1,14 @@
 """Which of the jobs that made no record are failures, and whose."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
-from etalon_reports.archive.manifest import SAMPLES, Input
+from etalon_reports.archive.manifest import SAMPLES, Arrival, Input
 from etalon_reports.archive.standing import Failure
 from etalon_reports.evaluation.assessment import Message
 from etalon_reports.nightly.cache import Attempt, ModelCache
 from etalon_reports.nightly.calls import no_longer_called
-from etalon_reports.nightly.inventory import pattern
+from etalon_reports.nightly.inventory import name_pattern
 from etalon_reports.nightly.plan import Job, Plan
 from etalon_reports.storage import fingerprint
 
@@ -19,36 +19,27 @@ Tries = list[tuple[Job, Attempt]]
 
 
 def failures(plan: Plan, cache: ModelCache) -> dict[str, list[Failure]]:
-    """By series, the newest first."""
-    found = {name: [_about(message) for message in _misplaced(plan)] for name in ["", *plan.series]}
-    for name, message in plan.obstacles.items():
-        found[name].append(_about(message))
+    """Each series' failures, the newest first. Under "" are those of a model that has no series."""
     latest = latest_predictions(plan, cache)
-    for name in (name for name, files in plan.inventory.etalons.items() if files):
-        if failure := (cache.call and cache.call.failure) or no_longer_called(plan, cache, latest.get(name)):
-            found[name].append(_about(failure))
-    by_file: dict[object, Tries] = defaultdict(list)
-    for job in {job.slot: job for job in reversed(list(plan.jobs()))}.values():
-        if not (attempt := cache.tried.get(job.slot)):
-            continue
-        if job.traffic and attempt.message:
-            cleared = any(
-                r.traffic and r.traffic.order > job.traffic.order for r in job.series.traffic_records
-            )
-            if not (cleared and _is_history(job.traffic, plan, cache)):
-                found[job.series.name].append(
-                    Failure(fingerprint(job.traffic.arrival), attempt.message, not cleared)
-                )
-        else:
-            by_file[job.predictions.arrival].append((job, attempt))
-    for tries in sorted(by_file.values(), key=lambda tries: tries[0][0].predictions.order, reverse=True):
-        file = tries[0][0].predictions
-        for job, attempt, clearing in _at_fault(plan, tries):
-            cleared = any(name in latest and latest[name].order > file.order for name in clearing)
-            current = bool(job.series.record_of(file)) or not cleared
-            if attempt.message and (current or not _is_history(file, plan, cache)):
-                found[job.series.name].append(Failure(fingerprint(file.arrival), attempt.message, current))
+    found = {name: as_failures(_misplaced(plan)) for name in ["", *plan.series]}
+    for name, message in plan.obstacles.items():
+        found[name] += as_failures([message])
+    call_failure = cache.call.failure if cache.call else None
+    for name, files in plan.inventory.etalons.items():
+        if files and (failure := call_failure or no_longer_called(plan, cache, latest.get(name))):
+            found[name] += as_failures([failure])
+    # A job may be planned twice, and then the first is the one that was tried.
+    jobs = {job.slot: job for job in reversed(list(plan.jobs()))}.values()
+    tries = [(job, cache.tried[job.slot]) for job in jobs if job.slot in cache.tried]
+    for name, own in (*_of_traffic(tries, plan, cache), *_of_predictions(tries, plan, cache, latest)):
+        found[name].append(own)
     return found
+
+
+def as_failures(messages: Iterable[Message]) -> list[Failure]:
+    """A current failure for each distinct message."""
+    by_id = {fingerprint(message): message for message in messages}
+    return [Failure(id, message) for id, message in by_id.items()]
 
 
 def latest_predictions(plan: Plan, cache: ModelCache) -> dict[str, Input]:
@@ -63,10 +54,38 @@ def latest_predictions(plan: Plan, cache: ModelCache) -> dict[str, Input]:
     return latest
 
 
+def _of_traffic(tries: Tries, plan: Plan, cache: ModelCache) -> Iterator[tuple[str, Failure]]:
+    """Each failure of a traffic file, with its series' name. A record of newer traffic clears it."""
+    for job, attempt in tries:
+        if (file := job.traffic) and attempt.message:
+            cleared = any(record.subject.order > file.order for record in job.series.traffic_records)
+            if not (cleared and _predates_cache(file, plan, cache)):
+                yield job.series.name, Failure(fingerprint(file.arrival), attempt.message, not cleared)
+
+
+def _of_predictions(
+    tries: Tries, plan: Plan, cache: ModelCache, latest: Mapping[str, Input]
+) -> Iterator[tuple[str, Failure]]:
+    """Each failure of a predictions file or a sample, with its series' name. The newest file comes first."""
+    by_file: dict[Arrival, Tries] = defaultdict(list)
+    files: dict[Arrival, Input] = {}
+    for job, attempt in tries:
+        if not job.traffic:
+            by_file[job.predictions.arrival].append((job, attempt))
+            files.setdefault(job.predictions.arrival, job.predictions)
+    delivered = {name: plan.series[name].order(file) for name, file in latest.items()}
+    for file in sorted(files.values(), key=lambda each: each.order, reverse=True):
+        for job, attempt, clearing in _at_fault(plan, by_file[file.arrival]):
+            cleared = any(name in delivered and delivered[name] > file.order for name in clearing)
+            current = bool(job.series.record_of(file)) or not cleared
+            if attempt.message and (current or not _predates_cache(file, plan, cache)):
+                yield job.series.name, Failure(fingerprint(file.arrival), attempt.message, current)
+
+
 def _at_fault(plan: Plan, tries: Tries) -> Iterator[tuple[Job, Attempt, list[str]]]:
-    """One file's failed jobs, each with the series in which a newer file clears it."""
-    job = tries[0][0]
-    if job.holders or any(job.series.holder(job.predictions) for job, _ in tries):
+    """Those of one file's tries that count as failures, each with the series in which a newer file clears it."""
+    first, _ = tries[0]
+    if first.holders or any(job.series.holder(job.predictions) for job, _ in tries):
         # It scored somewhere, so it may just not be meant for the rest.
         blamed = [
             (job, attempt)
@@ -74,12 +93,15 @@ def _at_fault(plan: Plan, tries: Tries) -> Iterator[tuple[Job, Attempt, list[str
             if attempt.coverage is None or (attempt.own_coverage >= _MEANT_FOR and not job.catching_up)
         ]
     elif best := max(attempt.coverage or 0 for _, attempt in tries):
+        # It scored nowhere, and was meant for the etalon that it covers best.
         blamed = [(job, attempt) for job, attempt in tries if attempt.coverage in (best, None)]
     else:
         # Only its name can say which etalon it was meant for. If that leaves several, any of them clears it.
-        name = pattern(job.predictions.name)
+        name = name_pattern(first.predictions.name)
         alike = [
-            (job, a) for job, a in tries if name in {pattern(r.predictions.name) for r in job.series.records}
+            (job, a)
+            for job, a in tries
+            if name in {name_pattern(r.predictions.name) for r in job.series.records}
         ]
         suspects = alike or tries
         yield from ((job, attempt, [each.series.name for each, _ in suspects]) for job, attempt in suspects)
@@ -89,22 +111,15 @@ def _at_fault(plan: Plan, tries: Tries) -> Iterator[tuple[Job, Attempt, list[str
         yield job, attempt, [job.series.name] if job.series.newest or job.holders else list(plan.series)
 
 
-def _is_history(file: Input, plan: Plan, cache: ModelCache) -> bool:
-    """Whether it lay in the store before the cache began, so that its failure has been told."""
+def _predates_cache(file: Input, plan: Plan, cache: ModelCache) -> bool:
+    """Whether the file was in the store before the cache began, so that its failure has already been told."""
     before = plan.links[: cache.began_at_link or 0]
     return bool(before) and file.modified.replace(microsecond=0) <= before[-1].recorded_at
 
 
 def _misplaced(plan: Plan) -> Iterator[Message]:
+    """A message for each thing in the model's folder that cannot be used where it is."""
     yield from plan.inventory.strays
     predictions = plan.inventory.folder("predictions")
     if predictions and not plan.inventory.folder("etalons"):
         yield Message.of("nothing_to_score_on", home=plan.inventory.home, file=predictions[-1].name)
-
-
-def _about(message: Message) -> Failure:
-    return Failure(fingerprint(message), message)
-
-
-def lasting(messages: list[Message]) -> list[Failure]:
-    return list({failure.id: failure for failure in map(_about, messages)}.values())

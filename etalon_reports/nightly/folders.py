@@ -20,18 +20,15 @@ from etalon_reports.storage import Entry, Store, fingerprint
 log = logging.getLogger(__name__)
 
 FOLDERS = ("etalons", "predictions", "training", SAMPLES, TRAFFIC)
-_IGNORED = re.compile(
-    "|".join(
-        map(translate, (
-            *(".*", "~$*", "*~", "*.lock"),
-            *("*.part", "*.partial", "*.filepart", "*.crdownload", "*.tmp", "*._copying_"),
-            *("readme", "readme.*", "*.md", "license", "thumbs.db", "desktop.ini", "_success"),
-        ))
-    ),
-    re.IGNORECASE,
+_IGNORED_NAMES = (
+    ".*", "~$*", "*~", "*.lock",
+    "*.part", "*.partial", "*.filepart", "*.crdownload", "*.tmp", "*._copying_",
+    "readme", "readme.*", "*.md", "license", "thumbs.db", "desktop.ini", "_success",
 )  # fmt: skip
-_LOOKS_LIKE_OURS = re.compile(r"^settings?\.|\.(csv|tsv|xlsx?|ods|parquet|jsonl|toml)" + COMPRESSED, re.I)
-_LONGEST_WAIT = 1800
+_IGNORED = re.compile("|".join(map(translate, _IGNORED_NAMES)), re.IGNORECASE)
+_TABLE_OR_SETTINGS = re.compile(r"^settings?\.|\.(csv|tsv|xlsx?|ods|parquet|jsonl|toml)" + COMPRESSED, re.I)
+_LONGEST_WAIT = 1800  # seconds
+_MOST_DAYS_AHEAD = 300
 
 
 @dataclass(frozen=True)
@@ -45,18 +42,23 @@ class Listing:
 
 
 def models(store: Store) -> list[str]:
-    """A table dropped straight into models/ counts too, so that it is reported."""
+    """The names of the folders in models/. A table that lies there counts too, so that it is reported."""
     entries = (entry for entry in store.list("models") if not entry.name.startswith("."))
-    return [e.name for e in entries if e.is_folder or (_is_ours(e) and not _IGNORED.match(e.name))]
+    return [
+        e.name
+        for e in entries
+        if e.is_folder or (_TABLE_OR_SETTINGS.search(e.name) and not _IGNORED.match(e.name))
+    ]
 
 
 def list_model(store: Store, config: Config) -> Listing:
+    """The files of the model's folders, and a message for each that seems to be misplaced."""
     files: dict[str, Entry] = {}
     strays: dict[str, Message] = {}
     home = f"models/{config.model}"
     try:
         found = _visible(store, home)
-        if not found and _LOOKS_LIKE_OURS.search(config.model):
+        if not found and _TABLE_OR_SETTINGS.search(config.model):
             strays[home] = Message.of("beside_models", path=home)
         for entry in found:
             if entry.is_folder and entry.name in FOLDERS:
@@ -68,7 +70,7 @@ def list_model(store: Store, config: Config) -> Listing:
             elif entry.is_folder:
                 for meant in difflib.get_close_matches(entry.name.lower(), FOLDERS, n=1, cutoff=0.65):
                     strays[entry.path] = Message.of("misspelt_folder", path=entry.path, meant=meant)
-            elif entry.name != STORE_FILE and _is_ours(entry):
+            elif entry.name != STORE_FILE and _TABLE_OR_SETTINGS.search(entry.name):
                 strays[entry.path] = Message.of("beside_folders", path=entry.path)
         # A pinned baseline may lie anywhere in the model's folder.
         for path in (f"{home}/{name}" for name in config.pinned):
@@ -82,7 +84,10 @@ def list_model(store: Store, config: Config) -> Listing:
 
 
 def wait_until_still(store: Store, config: Config) -> Listing:
-    """A local file is visible while it is being written; an upload to S3 is not."""
+    """The model's listing, once no file has changed for `settle_seconds`.
+
+    A local file is visible while it is being written. An upload to S3 is not, so it needs no wait.
+    """
     model, seconds, listing = config.model, config.settings().settle_seconds, list_model(store, config)
     deadline = time.monotonic() + _LONGEST_WAIT
     while store.is_local:
@@ -101,6 +106,7 @@ def wait_until_still(store: Store, config: Config) -> Listing:
 
 
 def date_in(name: str) -> dt.date | None:
+    """The first valid ISO date in a file's name."""
     for text in re.findall(r"(?<![0-9])[0-9]{4}-[0-9]{2}-[0-9]{2}(?![0-9])", name):
         with suppress(ValueError):
             return dt.date.fromisoformat(text)
@@ -108,18 +114,15 @@ def date_in(name: str) -> dt.date | None:
 
 
 def _why_unusable(entry: Entry) -> str | None:
-    """A message's code."""
+    """The code of the message that says why an entry cannot be read as a file, or None if it can."""
     if entry.is_folder:
         return "inner_folder"
     if not entry.stamp:
         return "broken_link"
     # A mistyped year would stand in the archive for good.
-    return "far_future" if (date := date_in(entry.name)) and (date - clock.today()).days > 300 else None
+    date = date_in(entry.name)
+    return "far_future" if date and (date - clock.today()).days > _MOST_DAYS_AHEAD else None
 
 
 def _visible(store: Store, folder: str) -> list[Entry]:
     return [entry for entry in store.list(folder) if not _IGNORED.match(entry.name)]
-
-
-def _is_ours(entry: Entry) -> bool:
-    return bool(_LOOKS_LIKE_OURS.search(entry.name))

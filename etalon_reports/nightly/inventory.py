@@ -8,10 +8,11 @@ from functools import cached_property
 
 from etalon_reports.archive import clock
 from etalon_reports.archive.chain import Chain
-from etalon_reports.archive.copies import Copies
-from etalon_reports.archive.manifest import SAMPLES, Input, by_number
+from etalon_reports.archive.copies import LocalCopies
+from etalon_reports.archive.manifest import SAMPLES, Input, Record, by_number
+from etalon_reports.archive.series import is_sample
 from etalon_reports.evaluation.assessment import Message
-from etalon_reports.nightly.cache import ModelCache, Seen
+from etalon_reports.nightly.cache import ModelCache, SeenFile
 from etalon_reports.nightly.folders import Listing, date_in
 from etalon_reports.settings import stem
 from etalon_reports.storage import Entry
@@ -24,30 +25,31 @@ _CLOCKS_DIFFER = dt.timedelta(minutes=5)
 @dataclass(frozen=True)
 class Inventory:
     home: str
-    files: dict[str, Seen]  # by path
+    files: dict[str, SeenFile]  # by path
     strays: tuple[Message, ...] = ()
     called: Input | None = None  # the model's last answers, which count as a file in predictions/
 
     def folder(self, name: str) -> list[Input]:
-        """Oldest first."""
+        """The files in one of the model's folders, oldest first."""
         return self._by_folder.get(f"{self.home}/{name}", [])
 
     @cached_property
     def etalons(self) -> dict[str, list[Input]]:
-        """By stem. The samples are their own etalons."""
+        """The files in etalons/, by stem. The series of samples has an entry too, with no file."""
         found: dict[str, list[Input]] = {SAMPLES: []} if self.folder(SAMPLES) else {}
         for file in self.folder("etalons"):
             found.setdefault(stem(file.name), []).append(file)
         return dict(sorted(found.items()))
 
     def training_for(self, predictions: Input) -> Input | None:
+        """The newest training file that is dated no later than the predictions, or has no date in its name."""
         applying = [
             f for f in self.folder("training") if date_in(f.name) is None or f.date <= predictions.date
         ]
         return max(applying, key=lambda file: (file.date, file.order), default=None)
 
     def find(self, name: str) -> Input | None:
-        """By its name in predictions/ or samples/, or by its path from the model's folder."""
+        """The file with this name in predictions/ or samples/, or with this path from the model's folder."""
         paths = (f"{self.home}/{folder}{name}" for folder in ("predictions/", f"{SAMPLES}/", ""))
         seen = next(filter(None, map(self.files.get, paths)), None)
         return seen.file.model_copy(update={"name": name}) if seen else None
@@ -56,14 +58,15 @@ class Inventory:
     def _by_folder(self) -> dict[str, list[Input]]:
         folders = defaultdict(list)
         placed = [(_folder(path), seen.file) for path, seen in self.files.items()]
-        placed += [(f"{self.home}/predictions", self.called)] if self.called else []
+        if self.called:
+            placed.append((f"{self.home}/predictions", self.called))
         for folder, file in sorted(placed, key=lambda item: item[1].order):
             folders[folder].append(file)
         return folders
 
 
-def take_inventory(listing: Listing, cache: ModelCache, chain: Chain, copies: Copies) -> Inventory:
-    """Only files whose stamp has changed are read."""
+def take_inventory(listing: Listing, cache: ModelCache, chain: Chain, copies: LocalCopies) -> Inventory:
+    """Give each listed file its hash and its date. Only files whose stamp has changed are read."""
     hashes = {}
     for path, entry in listing.files.items():
         if (seen := cache.files.get(path)) and seen.stamp == entry.stamp:
@@ -87,14 +90,14 @@ def take_inventory(listing: Listing, cache: ModelCache, chain: Chain, copies: Co
             files[path] = renamed
         else:
             new[path] = _arrived(entry, hashes[path], before)
-    files |= _in_order_of_numbers(_with_unknown_times_first(new, list(known.values())))
-    stamped = {path: Seen(stamp=entry.stamp, file=files[path]) for path, entry in listing.files.items()}
+    files |= _in_order_of_numbers(_with_future_times_first(new, list(known.values())))
+    stamped = {path: SeenFile(stamp=entry.stamp, file=files[path]) for path, entry in listing.files.items()}
     called = cache.call.answers if cache.call else None
     return Inventory(f"models/{chain.model}", stamped, tuple(listing.strays.values()), called)
 
 
-def pattern(name: str) -> str:
-    """The same for names that differ only in their numbers."""
+def name_pattern(name: str) -> str:
+    """The name with each number replaced by 0, so that run7.csv and run9.csv give the same."""
     return re.sub(r"\d+", "0", name)
 
 
@@ -103,23 +106,35 @@ def _known(cache: ModelCache, chain: Chain) -> dict[str, Input]:
     known = {path: seen.file for path, seen in cache.files.items()}
     for link in chain.links[cache.links :]:
         if link.kind == "record" and link.in_series:
-            is_sample = link.inputs["etalon"] == link.inputs["predictions"]
-            places = {SAMPLES if is_sample else "predictions": link.predictions}
-            places |= {} if is_sample else {"etalons": link.inputs["etalon"]}
-            places |= {"training": link.inputs["training"]} if "training" in link.inputs else {}
-            for folder, file in places.items():
+            for folder, file in _by_own_folder(link).items():
                 path = f"models/{chain.model}/{folder}/{file.name}"
                 if path not in known or known[path].modified <= file.modified:
                     known[path] = file
     return known
 
 
+def _by_own_folder(record: Record) -> dict[str, Input]:
+    """A record's own files, each under the folder that it came from."""
+    if is_sample(record.inputs):
+        files = {SAMPLES: record.predictions}
+    else:
+        files = {"predictions": record.predictions, "etalons": record.inputs["etalon"]}
+    if training := record.inputs.get("training"):
+        files["training"] = training
+    return files
+
+
 def _renamed(entry: Entry, replaced: Input | None, departed: list[Input]) -> Input | None:
-    """`departed` is where the same content lay last time, and no longer does."""
+    """The known file of which `entry` is only a new name, if there is one. That file is taken out of
+    `departed`.
+
+    `departed` has the files of the same content that have left their place. `replaced` lay at the entry's
+    path.
+    """
     named = date_in(entry.name)
     for old in reversed(departed):
         # run9.csv that comes as run7.csv is pruned is the next of its kind, not a new name.
-        next_in_line = named is None and pattern(old.name) == pattern(entry.name)
+        next_in_line = named is None and name_pattern(old.name) == name_pattern(entry.name)
         same_day = entry.modified == old.modified or (named in (None, old.date) and not next_in_line)
         # Older content moved over newer is a rollback, not a new name.
         if same_day and (replaced is None or replaced.order < old.order):
@@ -129,18 +144,23 @@ def _renamed(entry: Entry, replaced: Input | None, departed: list[Input]) -> Inp
 
 
 def _arrived(entry: Entry, digest: str, replaced: Input | None) -> Input:
+    """New content with its date: the one in its name, or else the day on which it was written."""
     now = clock.now()
     # `mv` and `cp -p` keep an old time, but what overwrites a file always comes after it.
-    modified = max(entry.modified, replaced.order[1] + _TICK) if replaced else entry.modified
-    date = date_in(entry.name) or max(min(modified, now).date(), replaced.day if replaced else dt.date.min)
+    modified = max(entry.modified, replaced.time + _TICK) if replaced else entry.modified
+    written_on = min(modified, now).date()
+    date = date_in(entry.name) or (max(written_on, replaced.day) if replaced else written_on)
     return Input(name=entry.name, sha256=digest, date=date, modified=modified, first_seen=now)
 
 
-def _with_unknown_times_first(new: dict[str, Input], known: list[Input]) -> dict[str, Input]:
-    """A time in the future says nothing. Such a file came after those known, and must hide none that are new."""
+def _with_future_times_first(new: dict[str, Input], known: list[Input]) -> dict[str, Input]:
+    """The new files, with any whose time is in the future placed before the other new ones of its folder.
+
+    Such a time says nothing. The file came after those that are known, and must hide none that are new.
+    """
     now = clock.now()
     ahead = {path for path, file in new.items() if file.modified > now + _CLOCKS_DIFFER}
-    last = max((file.order[1] for file in known), default=dt.datetime.min.replace(tzinfo=dt.UTC))
+    last = max((file.time for file in known), default=dt.datetime.min.replace(tzinfo=dt.UTC))
     placed = dict(new)
     for path in ahead:
         beside = [
@@ -154,10 +174,13 @@ def _with_unknown_times_first(new: dict[str, Input], known: list[Input]) -> dict
 
 
 def _in_order_of_numbers(new: dict[str, Input]) -> dict[str, Input]:
-    """Files that are copied together get their times in any order. v10 of one day is newer than its v9."""
+    """The new files, with their times swapped so that v10 comes after the v9 of the same day.
+
+    Files that are copied together get their times in any order.
+    """
     alike = defaultdict(list)
     for path, file in new.items():
-        alike[pattern(path), file.day].append(path)
+        alike[name_pattern(path), file.day].append(path)
     placed = {}
     for paths in alike.values():
         times = sorted(new[path].modified for path in paths)

@@ -14,7 +14,7 @@ from etalon_reports.evaluation.assessment import Message
 from etalon_reports.evaluation.result import RULES
 from etalon_reports.mail.server import MailServer
 from etalon_reports.nightly import calls, folders
-from etalon_reports.nightly.cache import ModelCache, recall, remember
+from etalon_reports.nightly.cache import ModelCache, load_state, save_state
 from etalon_reports.nightly.config import Config
 from etalon_reports.nightly.delivery import Night, deliver
 from etalon_reports.nightly.execute import Executor, open_model, place_of
@@ -31,42 +31,44 @@ log = logging.getLogger(__name__)
 
 # Starting a worker costs about as much as scoring one small file.
 _FILES_WORTH_WORKERS = 6
+# For a model whose files change while they are read.
+_TRIES = 3
 
 
 def discover(store: Store) -> list[str]:
     """The models that may have work, those with the most first. No table is read."""
-    return list(_work(store))
+    return list(_models_with_work(store))
 
 
 def score_model(store: Store, model: str) -> dict[str, Any]:
     """Score what is new. Bad input is remembered and listed under "failures"; passing faults raise."""
     store.check_writable()
-    for _ in range(2):
+    for _ in range(_TRIES - 1):
         with suppress(ChangedError):
             return _score_model(store, model)
     return _score_model(store, model)
 
 
 def run(store: Store, *, server: MailServer | None = None, workers: int = 1) -> Night:
-    """The whole night. With several workers, the calling script needs `if __name__ == "__main__"`."""
-    work = _work(store)
+    """Do the whole night. With several workers, the calling script needs `if __name__ == "__main__"`."""
+    work = _models_with_work(store)
     if min(workers, len(work)) > 1 and sum(work.values()) >= _FILES_WORTH_WORKERS:
         causes = _in_workers(store, list(work), min(workers, len(work)))
     else:
-        causes = {model: _cause_of_crash(store, model) for model in work}
+        causes = {model: _score_catching(store, model) for model in work}
     crashed = {model: cause for model, cause in causes.items() if cause}
     return deliver(store, list(crashed), server, causes=crashed)
 
 
-def _work(store: Store) -> dict[str, int]:
-    """For each model that is not as its last night left it, the number of files that changed."""
+def _models_with_work(store: Store) -> dict[str, int]:
+    """Each model that is not as its last night left it, with the number of changed files. The most come first."""
     clear_abandoned()
     with suppress(StoreError):  # the recipients are told that the store cannot be written
         store.check_writable()
     work = {}
     for model in folders.models(store):
         try:
-            config, cache = Config(store, model), recall(store, ModelCache, model)
+            config, cache = Config(store, model), load_state(store, ModelCache, model)
             listing = folders.list_model(store, config)
             same = cache.fingerprint == _fingerprint(listing, config)
             to_retry = any(attempt.unforeseen for attempt in cache.tried.values())
@@ -92,31 +94,35 @@ def _score_model(store: Store, model: str) -> dict[str, Any]:
         listing = folders.wait_until_still(store, config)
         try:
             with open_model(store, model) as executor:
-                written, messages = _work_through(store, executor, config, listing)
+                written, messages = _score_files(store, executor, config, listing)
         except DamageError as error:
             messages = [Message.of("error", text=str(error))]
             stopped = {"fingerprint": "", "damage": messages[0]}
-            remember(store, recall(store, ModelCache, model).model_copy(update=stopped), model)
+            save_state(store, load_state(store, ModelCache, model).model_copy(update=stopped), model)
     return {"model": model, "records": written, "failures": list(dict.fromkeys(map(word, messages)))}
 
 
-def _work_through(
+def _score_files(
     store: Store, executor: Executor, config: Config, listing: folders.Listing
 ) -> tuple[list[str], list[Message]]:
-    """The new records' folders, and the failures that are current."""
-    chain, cache = executor.chain, recall(store, ModelCache, config.model)
+    """Call the model if it is due, score what is new and save the cache.
+
+    Return the new records' folders, and the messages of the current failures.
+    """
+    chain, cache = executor.chain, load_state(store, ModelCache, config.model)
     if cache.began_at_link is None:
         cache = cache.model_copy(update={"began_at_link": len(chain.links)})
-        remember(store, cache, config.model)
+        save_state(store, cache, config.model)
     inventory = take_inventory(listing, cache, chain, executor.copies)
     if store.is_local and folders.list_model(store, config) != listing:
         raise ChangedError(f"The files of {config.model} changed while they were being read.")
     sweep(chain)
     tried = {slot: attempt for slot, attempt in cache.tried.items() if not attempt.unforeseen}
     plan = Plan(inventory, list(chain.links), config)
-    if (call := calls.todays_call(plan, executor.copies, cache.call)) != cache.call:
+    call = calls.todays_call(plan, executor.copies, cache.call)
+    if call != cache.call:
         # Noted at once: a run that is killed now leaves the answers to be scored, and not to be paid for again.
-        remember(store, cache.model_copy(update={"call": call, "fingerprint": ""}), config.model)
+        save_state(store, cache.model_copy(update={"call": call, "fingerprint": ""}), config.model)
         plan = replace(plan, inventory=replace(inventory, called=call.answers if call else None))
     plan, written = executor.carry_out(plan, tried)
     chain.save_summary()
@@ -126,7 +132,7 @@ def _work_through(
         links=len(chain.links),
         head=chain.head,
         began_at_link=cache.began_at_link,
-        call=calls.once_scored(call, plan),
+        call=calls.with_outcome(call, plan),
         is_named=calls.is_named(store, config.model),
         files=inventory.files,
         tried={job.slot: tried[job.slot] for job in plan.jobs() if job.slot in tried},
@@ -134,12 +140,13 @@ def _work_through(
         recipients={"": config.recipients()}
         | {name: config.recipients(s.names) for name, s in plan.series.items()},
     )
-    remember(store, cache, config.model)
+    save_state(store, cache, config.model)
     current = (failure for own in failures(plan, cache).values() for failure in own if failure.current)
     return [record.folder for record in written], [failure.message for failure in current]
 
 
-def _cause_of_crash(store: Store, model: str) -> str | None:
+def _score_catching(store: Store, model: str) -> str | None:
+    """Score a model. Return why its task crashed, or None if it did not."""
     try:
         score_model(store, model)
     except (EtalonError, OSError) as error:
@@ -150,10 +157,11 @@ def _cause_of_crash(store: Store, model: str) -> str | None:
 
 
 def _in_workers(store: Store, models: list[str], workers: int) -> dict[str, str | None]:
+    """Score the models in worker processes. Return, for each, why its task crashed, or None."""
     causes: dict[str, str | None] = {}
     log.info("Scoring %d models", len(models))
     with pool(workers) as processes:
-        futures = {model: processes.submit(_cause_of_crash, store, model) for model in models}
+        futures = {model: processes.submit(_score_catching, store, model) for model in models}
         try:
             for model, future in futures.items():
                 with suppress(BrokenExecutor):
@@ -163,6 +171,8 @@ def _in_workers(store: Store, models: list[str], workers: int) -> dict[str, str 
             processes.shutdown(cancel_futures=True)
     # One worker's death breaks the pool for all. Alone, each model shows whether it was the cause.
     for model in (model for model in models if model not in causes):
-        died = {model: "Its process was killed, perhaps for lack of memory."}
-        causes |= died if len(models) == 1 else _in_workers(store, [model], 1)
+        if len(models) == 1:
+            causes[model] = "Its process was killed, perhaps for lack of memory."
+        else:
+            causes |= _in_workers(store, [model], 1)
     return causes

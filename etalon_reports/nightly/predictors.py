@@ -1,6 +1,7 @@
 """The models that the operator has named to be called. No file in a store can name one."""
 
 import os
+import re
 import sys
 import tomllib
 from pathlib import Path
@@ -14,7 +15,7 @@ VARIABLE = "ETALON_REPORTS_PREDICTORS"
 
 
 def predictor_for(store: Store, model: str) -> Predictor | None:
-    """None if the model is not called. No error quotes a value, which may hold a secret."""
+    """How to call the model, or None if it is not to be called. No error quotes a value, which may be a secret."""
     if (table := read_tables(store).get(model)) is None:
         return None
     try:
@@ -27,7 +28,7 @@ def predictor_for(store: Store, model: str) -> Predictor | None:
 
 
 def read_tables(store: Store) -> dict[str, dict[str, Any]]:
-    """By model."""
+    """The tables of the operator's file, by model. There are none if no file is named."""
     if not os.environ.get(VARIABLE):
         return {}
     about = f"The file that {VARIABLE} names"
@@ -39,8 +40,8 @@ def read_tables(store: Store) -> dict[str, dict[str, Any]]:
     except OSError as error:
         raise InputError(f"{about} cannot be read: {error.strerror}.") from None
     except ValueError as error:
-        line = "".join(str(error).rpartition(" (at ")[1:]) if " (at " in str(error) else ""
-        raise InputError(f"{about} is not valid TOML in UTF-8{line}.") from None
+        place = re.search(r" \(at [^()]*\)$", str(error))  # the rest of the message may quote a secret
+        raise InputError(f"{about} is not valid TOML in UTF-8{place[0] if place else ''}.") from None
     if not all(isinstance(table, dict) for table in tables.values()):
         raise InputError(f"{about} needs a table for each model, as in [sentiment].")
     return tables

@@ -1,5 +1,6 @@
 """Where one model's series stand, from the archive, the folders, the settings and the calendar."""
 
+import datetime as dt
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -12,39 +13,45 @@ from etalon_reports.archive.standing import Standing
 from etalon_reports.archive.untested import untested
 from etalon_reports.evaluation.assessment import Message, Problem
 from etalon_reports.nightly import folders
-from etalon_reports.nightly.cache import ModelCache, recall
+from etalon_reports.nightly.cache import ModelCache, load_state
 from etalon_reports.nightly.config import Config
 from etalon_reports.nightly.execute import open_model
-from etalon_reports.nightly.failures import failures, lasting, latest_predictions
+from etalon_reports.nightly.failures import as_failures, failures, latest_predictions
 from etalon_reports.nightly.headings import names_a_category
-from etalon_reports.nightly.inventory import Inventory, pattern, take_inventory
+from etalon_reports.nightly.inventory import Inventory, name_pattern, take_inventory
 from etalon_reports.nightly.plan import Plan
 from etalon_reports.storage import Store
 
 
 @dataclass
-class Model:
-    """All that its standings are worked out from."""
+class ModelState:
+    """All that a model's standings are worked out from."""
 
     plan: Plan
     cache: ModelCache
     present: bool  # its folder is in the store
     faults: list[Message]  # each fails all of its series
-    head: str | None = None
-    judged: dict[str, tuple[Problem, ...]] = field(default_factory=dict)  # each series' newest record's
+    head: str | None = None  # the hash of its newest link
+    # By series, the problems of its newest record.
+    judged: dict[str, tuple[Problem, ...]] = field(default_factory=dict)
     # By each stem that an etalon has had, all its categories. Empty unless the settings name a category.
     categories: dict[str, set[str]] = field(default_factory=dict)
 
     @property
     def etalons(self) -> set[str]:
-        """All that it has had."""
+        """Every stem that the model's etalons have had."""
         return {name for series in self.plan.series.values() for name in series.names}
 
 
-def read_model(store: Store, name: str, *, present: bool, save_caches: bool) -> Model:
-    config, cache = Config(store, name), recall(store, ModelCache, name)
+def read_model(store: Store, name: str, *, present: bool, save_caches: bool) -> ModelState:
+    """Read a model's settings, folders and archive. `present` says whether its folder is in the store."""
+    config, cache = Config(store, name), load_state(store, ModelCache, name)
     plan = Plan(Inventory(f"models/{name}", cache.files), [], config)
-    model = Model(plan, cache, present, [*config.problems, *filter(None, [cache.damage])] if present else [])
+    model = ModelState(plan, cache, present, faults=[])
+    if present:
+        model.faults += config.problems
+        if cache.damage:
+            model.faults.append(cache.damage)
     try:
         with open_model(store, name) as archive:
             chain, watcher = archive.chain, archive.watcher
@@ -54,10 +61,11 @@ def read_model(store: Store, name: str, *, present: bool, save_caches: bool) -> 
                 plan = replace(plan, inventory=take_inventory(listing, cache, chain, archive.copies))
             model.plan = plan = replace(plan, links=chain.links)
             model.head = chain.head
-            for series in () if config.problems else plan.series.values():
-                settings = plan.settings[series.name]
-                watch = watcher.watch(series, settings)
-                model.judged[series.name] = (*watch.problems, *untested(watcher, series, watch, settings))
+            if not config.problems:
+                for series in plan.series.values():
+                    settings = plan.settings[series.name]
+                    watch = watcher.watch(series, settings)
+                    model.judged[series.name] = (*watch.problems, *untested(watcher, series, watch, settings))
             if any(map(names_a_category, config.files.values())):
                 for series in plan.series.values():
                     had = watcher.categories(series.name, series.recorded)
@@ -70,18 +78,23 @@ def read_model(store: Store, name: str, *, present: bool, save_caches: bool) -> 
     return model
 
 
-def standings(model: Model, history: int) -> Iterator[Standing]:
+def standings(model: ModelState, old_links: int, last_night: dt.datetime | None) -> Iterator[Standing]:
+    """How each of the model's series stands. The first `old_links` of its chain are from before tonight."""
     plan, cache, config = model.plan, model.cache, model.plan.config
     failed, latest = failures(plan, cache), latest_predictions(plan, cache)
     unscored = {job.series.name for job in plan.jobs() if job.is_due(cache.tried)}
+    missed_a_night = last_night is not None and (clock.today() - last_night.date()).days > 1
     for series in _shown(model, has_failures=bool(model.faults or failed[""])):
-        own = [*lasting(model.faults), *failed.get(series.name, failed[""])]
+        own = [*as_failures(model.faults), *failed.get(series.name, failed[""])]
         if series.name in unscored and not cache.fingerprint and not own:
-            own = lasting([Message.of("unscored")])
+            own = as_failures([Message.of("unscored")])
         problems = [Problem("failed", failure.message) for failure in own if failure.current]
-        silences = _silences(model, series, latest)
-        silences = (problem for problem in silences if not (problems and problem.status == "waiting"))
-        problems = [*problems, *model.judged.get(series.name, ()), *silences]
+        delays = list(_delays(model, series, latest))
+        if series.name in unscored and missed_a_night:
+            delays.append(Problem("waiting", Message.of("night_missed")))
+        if problems:  # the failure already says what the series waits for
+            delays = [problem for problem in delays if problem.status != "waiting"]
+        problems += [*model.judged.get(series.name, ()), *delays]
         recipients = config.recipients(series.names)
         if config.problems or not model.present:
             recipients += cache.recipients.get(series.name, cache.recipients.get("", ()))
@@ -94,14 +107,14 @@ def standings(model: Model, history: int) -> Iterator[Standing]:
             settings=config.settings(series.names),
             recipients=tuple(dict.fromkeys(recipients)),
             head=model.head,
-            history=history,
+            old_links=old_links,
             unscored=series.name in unscored,
             logo=config.style(config.settings(series.names)).logo,
             has_left=series.name not in plan.inventory.etalons,
         )
 
 
-def _shown(model: Model, *, has_failures: bool) -> list[Series]:
+def _shown(model: ModelState, *, has_failures: bool) -> list[Series]:
     """The series that have a standing: with an etalon, a record, or a table in the model's settings."""
     plan = model.plan
     shown = [
@@ -118,7 +131,7 @@ def _is_retired(plan: Plan, series: Series) -> bool:
     return series.is_retired and series.name not in plan.inventory.etalons
 
 
-def _silences(model: Model, series: Series, latest: Mapping[str, Input]) -> Iterator[Problem]:
+def _delays(model: ModelState, series: Series, latest: Mapping[str, Input]) -> Iterator[Problem]:
     """Why the series has no figure, or none that is up to date. `latest` has each series' newest predictions."""
     plan, name = model.plan, series.name
     has_etalon = name in plan.inventory.etalons
@@ -137,13 +150,23 @@ def _silences(model: Model, series: Series, latest: Mapping[str, Input]) -> Iter
             yield Problem("waiting", Message.of("outdated"))
         elif file := _successor_that_left_out(series, plan, latest):
             yield Problem("waiting", Message.of("left_out", file=file.name))
+        if cause := _why_pin_is_unusable(series):
+            yield Problem("waiting", Message.of("pin_unusable", cause=cause))
+
+
+def _why_pin_is_unusable(series: Series) -> str | None:
+    """Why the newest record could not be compared with the pinned file, while that is still pinned."""
+    pin, newest = series.pin(), series.newest
+    if pin and not pin.record and newest and newest.number > pin.number and newest.format > 1:
+        return newest.figures.not_compared
+    return None
 
 
 def _successor_that_left_out(series: Series, plan: Plan, latest: Mapping[str, Input]) -> Input | None:
     """A newer file that scored only in another series, where the last file with such a name served both."""
     own = latest[series.name]
     for name, file in latest.items():
-        is_successor = file.order > own.order and pattern(file.name) == pattern(own.name)
+        is_successor = file.order > series.order(own) and name_pattern(file.name) == name_pattern(own.name)
         if is_successor and plan.series[name].holder(own) and not series.holder(file):
             return file
     return None

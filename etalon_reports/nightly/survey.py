@@ -1,6 +1,6 @@
 """Where every series of a store stands. Nothing is scored."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,25 +11,28 @@ from etalon_reports.archive.standing import Standing, tally, worst_first
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.assessment import Message
 from etalon_reports.nightly import calls, folders
-from etalon_reports.nightly.cache import LastNight, recall
+from etalon_reports.nightly.cache import LastNight, load_state
 from etalon_reports.nightly.config import STORE_FILE
 from etalon_reports.nightly.headings import misspelt_categories, misspelt_etalons
-from etalon_reports.nightly.status import read_model, standings
+from etalon_reports.nightly.status import ModelState, read_model, standings
 from etalon_reports.report.templating import render_template, word
 from etalon_reports.storage import Store
 
 
 @dataclass(frozen=True)
 class Survey:
+    """Where every series of a store stands."""
+
     store: Store
     standings: list[Standing]  # the worst first
     retired: list[Standing]
     links: dict[str, list[Manifest]]  # by model
-    history: dict[str, int]  # by model, how many links are from before the last night's end
+    old_links: dict[str, int]  # by model, how many links are from before the last night's end
     last_night: LastNight
-    strangers: tuple[str, ...]
+    missing_models: tuple[str, ...]  # those that are to be called, but are not in the store
 
     def account(self) -> str:
+        """The text that `status` prints."""
         return render_template(
             "archive/status.txt",
             standings=self.standings,
@@ -39,6 +42,7 @@ class Survey:
         ).strip()
 
     def rows(self) -> list[dict[str, Any]]:
+        """The list that `status --json` prints."""
         return [
             {
                 "model": each.model,
@@ -60,45 +64,56 @@ def survey(
     save_caches: bool = False,
     fault: Message | None = None,
 ) -> Survey:
-    """`crashes` are the models whose task died, with the cause: by default, the last night's.
+    """Work out where every series stands.
 
-    `fault` fails every model.
+    `crashes` are the models whose task died, each with the cause: by default, the last night's. `fault` fails
+    every model.
     """
-    last, present = recall(store, LastNight), folders.models(store)
+    last, present = load_state(store, LastNight), folders.models(store)
     # Only a night is sure to have the operator's file.
-    strangers = last.strangers if crashes is None else calls.strangers(store, present)
+    missing_models = last.missing_models if crashes is None else calls.missing_models(store, present)
     crashes = last.crashes if crashes is None else crashes
-    names = sorted({*present, *archived_models(store), *crashes, *strangers})
+    names = sorted({*present, *archived_models(store), *crashes, *missing_models})
     if not names:
         raise InputError(f"The store {store.where()} has no model. Add a folder for each under models/.")
     models = {
         name: read_model(store, name, present=name in present, save_caches=save_caches) for name in names
     }
-    for name, cause in () if fault else crashes.items():
-        models[name].faults.append(Message.of("crashed", cause=cause))
-    for name in set(strangers) - set(present):
+    if fault:  # it is why any task crashed
+        for name in present:
+            models[name].faults.append(fault)
+    else:
+        for name, cause in crashes.items():
+            models[name].faults.append(Message.of("crashed", cause=cause))
+    for name in set(missing_models) - set(present):
         models[name].faults.append(Message.of("no_such_model", model=name))
-    for model in map(models.__getitem__, present):
-        model.faults += [fault] if fault else []
-        for path, file in model.plan.config.files.items():
-            scope = models.values() if path == STORE_FILE else [model]
-            etalons = {name for each in scope for name in each.etalons}
-            model.faults += misspelt_etalons(path, file, etalons)
-            model.faults += misspelt_categories(path, file, [each.categories for each in scope])
-    history = {name: last.links.get(name, model.cache.began_at_link or 0) for name, model in models.items()}
-    every = worst_first(each for name, model in models.items() for each in standings(model, history[name]))
+    for name in present:
+        models[name].faults += _misspelt_headings(models[name], list(models.values()))
+    old_links = {name: last.links.get(name, model.cache.began_at_link or 0) for name, model in models.items()}
+    every = worst_first(
+        each for name, model in models.items() for each in standings(model, old_links[name], last.at)
+    )
     return Survey(
         store,
         standings=[each for each in every if not each.is_retired],
         retired=[each for each in every if each.is_retired],
         links={name: list(model.plan.links) for name, model in models.items()},
-        history=history,
+        old_links=old_links,
         last_night=last,
-        strangers=strangers,
+        missing_models=missing_models,
     )
 
 
 def refresh_index(store: Store, crashes: Mapping[str, str] | None = None) -> Survey:
+    """Survey the store, and write archive/index.html from that."""
     found = survey(store, crashes, save_caches=True)
     write_index(store, found.standings, found.links)
     return found
+
+
+def _misspelt_headings(model: ModelState, all_models: list[ModelState]) -> Iterator[Message]:
+    """The headings that name nothing, in the model's own settings and in the store's."""
+    for path, file in model.plan.config.files.items():
+        scope = all_models if path == STORE_FILE else [model]
+        yield from misspelt_etalons(path, file, {name for each in scope for name in each.etalons})
+        yield from misspelt_categories(path, file, [each.categories for each in scope])

@@ -8,7 +8,7 @@ import pydantic_core
 
 from etalon_reports.archive import clock
 from etalon_reports.archive.chain import Chain, archived_models
-from etalon_reports.archive.copies import Copies
+from etalon_reports.archive.copies import LocalCopies
 from etalon_reports.archive.scorer import Scorer
 from etalon_reports.archive.series import Series, all_series
 from etalon_reports.archive.standing import Standing, common_style
@@ -32,22 +32,24 @@ def review(
     restyle: Callable[[Style], Style] = lambda own: own,
     today: Sequence[Standing] = (),
 ) -> dict[str, bytes]:
-    """review.pdf and review.html. `restyle` gets the style of the records, and gives the one to use.
+    """The contents of review.pdf and review.html, by name.
 
-    `today` is how the series stand now, for a period that is recent.
+    `restyle` gets the style of the records, and gives the one to use. `today` is how the series stand now,
+    for a period that is recent.
     """
     if period.start > period.end:
         raise InputError(
             f"The period starts on {period.start}, after its end on {period.end}. Swap the dates."
         )
     chains = _chains(store, [*archived_models(store), *(each.model for each in today)])
-    standing = {(each.model, each.series.name) for each in today}
-    series = [(chains[each.model], each.series, each) for each in today] + [
-        (chain, each, None)
-        for chain in chains.values()
-        for each in all_series(chain.links).values()
-        if (chain.model, each.name) not in standing
+    series: list[tuple[Chain, Series, Standing | None]] = [
+        (chains[each.model], each.series, each) for each in today
     ]
+    with_standing = {(each.model, each.series.name) for each in today}
+    for chain in chains.values():
+        for name, own in all_series(chain.links).items():
+            if (chain.model, name) not in with_standing:
+                series.append((chain, own, None))
     if not (chapters := list(_chapters(store, series, period))):
         raise InputError(f"The archive has no record dated {period.end} or earlier.")
     with styled(restyle(common_style(each.settings for each in chapters))):
@@ -56,13 +58,12 @@ def review(
 
 
 def monthly_review(store: Store, standings: list[Standing], month: dt.date) -> bytes:
-    """The PDF for these series alone, in the language of the mail that it goes with."""
+    """The PDF of a month's review of these series alone, in the language of the mail that it goes with."""
     period = Period(month, (month + dt.timedelta(31)).replace(day=1) - dt.timedelta(1))
     chains = _chains(store, (each.model for each in standings))
     chapters = list(_chapters(store, ((chains[each.model], each.series, each) for each in standings), period))
-    with styled(
-        replace(style(), logo=standings[0].logo if len({each.logo for each in standings}) == 1 else None)
-    ):
+    logos = {each.logo for each in standings}
+    with styled(replace(style(), logo=logos.pop() if len(logos) == 1 else None)):
         return _pdf(_page(chapters, period, knows_today=True), chapters, period)
 
 
@@ -73,7 +74,7 @@ def _chains(store: Store, models: Iterable[str]) -> dict[str, Chain]:
 def _chapters(
     store: Store, series: Iterable[tuple[Chain, Series, Standing | None]], period: Period
 ) -> Iterator[Chapter]:
-    with Copies(store) as copies, Scorer(copies) as scorer:
+    with LocalCopies(store) as copies, Scorer(copies) as scorer:
         for chain, own, today in series:
             if found := chapter(Watcher(scorer, chain), own, period, today):
                 yield found
@@ -81,11 +82,15 @@ def _chapters(
 
 def _page(chapters: list[Chapter], period: Period, *, knows_today: bool) -> str:
     chapters = worst_first(chapters)
-    events = sorted(
-        ((event, each) for each in chapters for event in each.events), key=lambda pair: pair[0].day
-    )
+    events = [(event, each) for each in chapters for event in each.events]
+    events.sort(key=lambda pair: pair[0].day)
+    # Open problems are kept first, and then the latest events.
     kept = sorted(events, key=lambda pair: (pair[0].is_open, pair[0].day))[-_MOST_EVENTS:]
     models = [each.model for each in chapters]
+    worst_of_model: dict[str, Chapter] = {}
+    for each in chapters:
+        if each.problems:
+            worst_of_model.setdefault(each.model, each)
     return render_template(
         "review/page.html",
         period=period,
@@ -94,7 +99,7 @@ def _page(chapters: list[Chapter], period: Period, *, knows_today: bool) -> str:
         chapters=chapters,
         models=len(set(models)),
         shared={model for model in models if models.count(model) > 1},
-        troubled=list({each.model: each for each in reversed(chapters) if each.problems}.values())[::-1],
+        troubled=list(worst_of_model.values()),
         all_known=all(each.status != "no alarm" for each in chapters),
         events=[pair for pair in events if pair in kept],
     )

@@ -25,6 +25,7 @@ _MOST_POINTS = 60
 _MOST_MOVES = 8
 # A smaller move is not worth a row.
 _LEAST_MOVE = 0.005
+# For a recent period, these settings are taken as they are today.
 _JUDGING = {*GATE_SETTINGS, "alarm_drop", "stale_after_days"}
 
 
@@ -38,7 +39,7 @@ class Period:
 
     @property
     def is_recent(self) -> bool:
-        """How a series stands today still says something about its end."""
+        """Whether it ended so lately that how a series stands today still says something about its end."""
         return (clock.today() - self.end).days <= _RECENT_DAYS
 
     @property
@@ -54,7 +55,7 @@ class Event:
 
 
 @dataclass(frozen=True)
-class Move:
+class CategoryMove:
     name: str
     before: float
     now: float
@@ -62,7 +63,7 @@ class Move:
 
 @dataclass(frozen=True)
 class Chapter:
-    """One series."""
+    """How one series did in the period."""
 
     model: str
     etalon: str
@@ -78,7 +79,7 @@ class Chapter:
     evaluations: int = 0
     trend: tuple[TrendPoint, ...] = ()
     targets: tuple[Target, ...] = ()
-    moves: tuple[Move, ...] = ()  # the largest first
+    moves: tuple[CategoryMove, ...] = ()  # the largest first
     events: tuple[Event, ...] = ()
     traffic: Traffic | None = None  # the period's last
 
@@ -186,15 +187,20 @@ def _earliest_comparable(series: Series, records: list[Record]) -> Record:
     return records[max(changes, default=0)]
 
 
-def _moves(before: Result, now: Result) -> tuple[Move, ...]:
+def _moves(before: Result, now: Result) -> tuple[CategoryMove, ...]:
+    """The categories whose F1 moved most, the largest move first."""
     former = {category.name: category.f1 for category in before.categories if not category.too_few}
-    moves = (Move(c.name, former[c.name], c.f1) for c in now.categories if c.name in former and not c.too_few)
+    moves = (
+        CategoryMove(c.name, former[c.name], c.f1)
+        for c in now.categories
+        if c.name in former and not c.too_few
+    )
     largest = sorted(moves, key=lambda move: -abs(move.now - move.before))[:_MOST_MOVES]
     return tuple(move for move in largest if abs(move.now - move.before) >= _LEAST_MOVE)
 
 
 def _setbacks(series: Series, watch: Watch, period: Period) -> Iterator[Event]:
-    """The start of each run of problems. An acceptance ends a run."""
+    """An event for the start of each run of problems. An acceptance ends a run."""
     accepted = {record.folder for _, record in series.accepted}
     running: Event | None = None
     for record in series.records:
@@ -206,13 +212,15 @@ def _setbacks(series: Series, watch: Watch, period: Period) -> Iterator[Event]:
         if problems and not is_cleared and not running:
             running = Event(series.date_of(record), problems[0].message)
         if running and (is_cleared or not problems or record.folder in accepted):
-            yield from [running] * (running.day in period)
+            if running.day in period:
+                yield running
             running = None
     if running:
         yield replace(running, is_open=not series.is_retired)
 
 
 def _changes(whole: Series, period: Period) -> Iterator[Event]:
+    """An event for each pin, change of etalon or settings, and decision in the period."""
     for link in whole.links:
         if link.kind == "approval" and link.recorded_at.date() in period:
             yield Event(link.recorded_at.date(), pinned(link))
@@ -221,7 +229,6 @@ def _changes(whole: Series, period: Period) -> Iterator[Event]:
         is_again = "predictions" not in record.figures.changed
         day = record.recorded_at.date() if is_again else record.predictions.date
         yield from (Event(day, message) for message in record.events if day in period)
-    records = {record.folder: record for record in (*whole.recorded, *whole.traffic_records)}
     for link in whole.decisions:
-        if link.recorded_at.date() in period and link.folder in records:
-            yield Event(link.recorded_at.date(), decided(link, records[link.folder]))
+        if link.recorded_at.date() in period and (about := whole.record_in(link.folder)):
+            yield Event(link.recorded_at.date(), decided(link, about))

@@ -6,7 +6,7 @@ import pytest
 
 from etalon_reports.archive.verbatims.erase import Search
 from tests.nightly.incidents import ETALON, four, side_by_side
-from tests.nightly.scene import SECRET, A, C, answers, status, table, verbatims
+from tests.nightly.scene import BROKEN, SECRET, A, C, answers, status, table, verbatims
 
 GONE = f"{SECRET} 20 on the shop"
 CLEANINGS = {
@@ -45,7 +45,7 @@ def test_saving_the_newest_file_again_ends_no_silence(silent):
         night = silent.night(content, "latest.csv")
         assert status(night) == "stale" and "put the date in its name" in night.account()
     assert [row["superseded"] for row in silent.history()] == [True, True, False]
-    assert [row["predictions"] for row in silent.history(as_of="2026-03-15")] != []
+    assert silent.history(as_of="2026-03-15") == silent.history()
 
 
 def test_touching_a_file_or_correcting_the_etalon_ends_no_silence(silent):
@@ -63,6 +63,12 @@ def test_saving_an_older_file_again_hides_no_fall(scene):
     assert status(night) == "failed" and "give it a new name" in night.account()
     scene.path("models/shop/predictions/svm.csv").unlink()
     assert status(scene.run()) == "worse"
+
+
+def test_saving_a_file_again_clears_no_failure_that_came_after_it(scene):
+    scene.night(C, "svm.csv")
+    scene.night(BROKEN, "bert.csv")
+    assert status(scene.night(table(reversed(answers(C))), "svm.csv")) == "failed"
 
 
 def test_an_older_file_with_a_date_in_its_name_may_be_saved_again(scene):

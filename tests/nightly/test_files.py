@@ -9,7 +9,7 @@ import time
 import pytest
 
 from etalon_reports import nightly
-from etalon_reports.archive.copies import Copies
+from etalon_reports.archive.copies import LocalCopies
 from etalon_reports.archive.scorer import Scorer
 from etalon_reports.errors import InputError
 from etalon_reports.nightly.folders import date_in
@@ -126,7 +126,7 @@ def test_a_file_that_is_being_written_is_waited_for(scene):
 
 def test_a_file_that_changes_while_it_is_read_is_read_again(scene, monkeypatch):
     scene.predict(C, "latest.csv")
-    take, pending = Copies.take, [A]
+    take, pending = LocalCopies.take, [A]
 
     def overwrite_after(self, path):
         digest = take(self, path)
@@ -134,7 +134,7 @@ def test_a_file_that_changes_while_it_is_read_is_read_again(scene, monkeypatch):
             scene.predict(pending.pop(), "latest.csv")
         return digest
 
-    monkeypatch.setattr(Copies, "take", overwrite_after)
+    monkeypatch.setattr(LocalCopies, "take", overwrite_after)
     scene.run()
     assert (len(scene.history()), scene.result()["summary"]["accuracy"]) == (1, 0.5)
     assert not scene.audit(rescore=True).damage

@@ -4,7 +4,7 @@ import pytest
 
 from etalon_reports import nightly
 from tests.nightly.incidents import alarms, first_reason, said
-from tests.nightly.scene import A, B, C, status
+from tests.nightly.scene import BROKEN, A, B, C, status
 
 
 def test_a_pinned_baseline_does_not_hide_a_fall_from_the_best(scene, rows):
@@ -42,3 +42,17 @@ def test_a_pin_that_clears_an_alarm_is_told(scene):
     scene.settings('baseline = "bad.csv"')
     scene.run()
     assert "pinned bad.csv" in first_reason(scene) and "pinned bad.csv" in scene.audit().account()
+
+
+@pytest.mark.parametrize("decision", ["accept", "unpin"])
+def test_a_model_that_was_not_compared_with_its_pinned_baseline_is_not_ok(scene, decision):
+    scene.write("models/shop/v1.csv", BROKEN)
+    scene.settings('baseline = "v1.csv"')
+    assert status(scene.night(A)) == "waiting"
+    assert first_reason(scene).startswith("The pinned baseline could not be used: v1.csv")
+    if decision == "accept":
+        nightly.accept(scene.store, "shop", by="Ann", reason="Checked")
+    else:
+        scene.settings("")
+        scene.path("models/shop/v1.csv").unlink()
+    assert status(scene.run()) == "OK"

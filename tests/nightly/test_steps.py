@@ -127,3 +127,12 @@ def test_s3_downloads_no_unchanged_file_and_a_quiet_night_reads_no_record(stage,
     assert {path.rpartition("/")[2] for path in quiet if "/chain/" in path} == {"000004.json", "000005.json"}
     busy = downloads(lambda: scene.night(A, "2026-03-09.csv"))
     assert [path for path in busy if path.endswith(".csv")] == ["models/shop/predictions/2026-03-09.csv"]
+
+
+def test_files_that_wait_while_the_nights_have_stopped_are_not_ok(scene):
+    scene.night(C)
+    scene.predict(BROKEN)
+    assert status(nightly.survey(scene.store)) == "OK"
+    scene.wait(1)
+    found = nightly.survey(scene.store)
+    assert status(found) == "waiting" and "No night ran" in found.account()

@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from etalon_reports.archive.history import as_text
+from etalon_reports.archive.history import as_cell
 from etalon_reports.arrays import Flags, Ints, Keys, look_up, pair
 from etalon_reports.evaluation.sheet import AnswerSheet
 from etalon_reports.scoring.pairs import Pairs
@@ -15,33 +15,39 @@ from etalon_reports.scoring.pairs import Pairs
 _HEADER = ["verbatim", "actual", "predicted"]
 
 
-class Numbers:
-    """The same number for a verbatim in all of a model's records. They are drawn by lot: the keys' order is a clue."""
+class VerbatimNumbers:
+    """Gives a verbatim the same number in all of a model's records.
+
+    The numbers are drawn by lot, since the order of the keys would be a clue to the texts.
+    """
 
     def __init__(self) -> None:
         self._known: dict[str | None, tuple[Keys, Ints]] = {}
         self._drawn = 0
 
     def of(self, sheet: AnswerSheet) -> Ints:
+        """The number of each of the sheet's scored verbatims."""
         own = sheet.keys[sheet.pairs.scored]
         keys, numbers = self._known.get(sheet.keyed_by, (own[:0], np.empty(0, np.int64)))
         new = np.setdiff1d(own, keys, assume_unique=True)
         drawn = np.random.default_rng().permutation(new.size) + self._drawn + 1
         self._drawn += new.size
-        order = np.argsort(keys := np.concatenate([keys, new]))
-        keys, numbers = self._known[sheet.keyed_by] = keys[order], np.concatenate([numbers, drawn])[order]
+        keys, numbers = np.concatenate([keys, new]), np.concatenate([numbers, drawn])
+        order = np.argsort(keys)
+        keys, numbers = keys[order], numbers[order]
+        self._known[sheet.keyed_by] = keys, numbers
         return numbers[look_up(own, keys)]
 
 
 def write_answers(pairs: Pairs, names: list[str], numbers: Ints, *, multi_topic: bool) -> bytes:
-    """In multi-topic a cell is a JSON list, since a name may hold any separator."""
+    """The content of answers.csv. In multi-topic a cell is a JSON list, since a name may hold any separator."""
 
     @cache
     def cell(codes: tuple[int, ...]) -> object:
         if multi_topic:
             return json.dumps([names[code] for code in codes], ensure_ascii=False)
         name = names[codes[0]] if codes else ""
-        return f"'{name}" if name.startswith("'") else as_text(name)
+        return f"'{name}" if name.startswith("'") else as_cell(name)
 
     def column(side: Flags) -> list[object]:
         codes, scored = pairs.category[side].tolist(), np.flatnonzero(pairs.scored)[np.argsort(numbers)]
@@ -63,7 +69,9 @@ def read_answers(content: bytes, *, multi_topic: bool) -> tuple[Pairs, list[str]
 
     @cache
     def codes(cell: str) -> set[int]:
-        names = json.loads(cell) if multi_topic else [cell.removeprefix("'")] if cell else []
+        if not (cell or multi_topic):
+            return set()
+        names = json.loads(cell) if multi_topic else [cell.removeprefix("'")]
         if not isinstance(names, list):
             raise ValueError
         return {code.setdefault(str(name), len(code)) for name in names}

@@ -14,7 +14,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from etalon_reports.archive import history
-from etalon_reports.archive.chain import link_path
+from etalon_reports.archive.chain import erased_files, link_path
 from etalon_reports.archive.findings import Audit, expected_hashes
 from etalon_reports.archive.manifest import MODELS, PDF, RESULT, Record
 from etalon_reports.archive.pack import layout
@@ -26,12 +26,14 @@ from etalon_reports.inputs import limits
 from etalon_reports.storage import sha256
 
 _LARGEST_MEMBER = 500 * limits.MB
-# A pack may unpack to this many times its size, and any to `_SMALL`.
-_GROWTH, _SMALL = 200, 100 * limits.MB
-_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
+# A pack may unpack to this many times its size, or to a fixed size if that is more.
+_MOST_GROWTH = 200
+_ALWAYS_ALLOWED = 100 * limits.MB
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
 
 
 def refuse_unpacked(location: str) -> None:
+    """Raise InputError if the location is an unpacked pack, which would otherwise pass for a store."""
     if all(Path(location, name).expanduser().is_file() for name in ("pack.json", "SHA256SUMS")):
         raise InputError(f"{location} is an unpacked pack, and no store. `audit` checks its zip.")
 
@@ -49,30 +51,29 @@ def audit_pack(path: Path, *, expect: Sequence[str] = ()) -> Audit:
     changed = f"{path.name} was changed after it was written."
     try:
         archive = zipfile.ZipFile(path)
-    except _DAMAGE:
+    except _ZIP_ERRORS:
         if layout.is_seal_broken(path):
             return Audit("pack", damage=[changed])
         raise InputError(f"{path.name} is no zip, or is cut short. Ask for the pack again.") from None
     with archive:
         sizes = [member.file_size for member in archive.infolist()]
         is_ours = {layout.SUMS, layout.CONTENTS}.intersection(archive.namelist())
-        is_huge = max(sizes, default=0) > _LARGEST_MEMBER or sum(sizes) > max(
-            _SMALL, _GROWTH * path.stat().st_size
-        )
+        most_in_all = max(_ALWAYS_ALLOWED, _MOST_GROWTH * path.stat().st_size)
+        is_huge = max(sizes, default=0) > _LARGEST_MEMBER or sum(sizes) > most_in_all
         if is_ours and layout.is_seal_broken(path, archive.comment):
             found.damage.append(changed)
         elif is_huge or not is_ours:
             raise InputError(f"{path.name} is not a pack that `etalon-reports export` wrote.")
         if not is_huge:
             _Auditor(archive, found).check()
-    found.expect(expected)
+    found.check_expected(expected)
     return found
 
 
 class _Auditor:
     def __init__(self, archive: zipfile.ZipFile, found: Audit) -> None:
         self._archive, self._found = archive, found
-        self._entries: list[history.Entry] = []
+        self._entries: list[history.HistoryEntry] = []
         self._names = Counter(name for name in archive.namelist() if not name.endswith("/"))
         self._hashes = {
             name: sha256(content) for name in self._names if (content := self._read(name)) is not None
@@ -115,7 +116,9 @@ class _Auditor:
         count = sum(name.startswith(f"{MODELS}/{model}/chain/") for name in self._names)
         paths = [link_path(model, number) for number in range(1, count + 1)]
         self._accounted.update(paths)
-        links = [link for link, _ in self._found.follow(model, map(self._read, paths), contents.redacted)]
+        links = [
+            link for link, _ in self._found.check_chain(model, map(self._read, paths), contents.redacted)
+        ]
         if self._found.heads.get(model) != contents.heads[model]:
             self._found.damage.append(f"the chain of {model} does not end where {layout.CONTENTS} says.")
         # Only the first release showed texts, so only a chain that it began, or an erasure, leaves any to blank.
@@ -125,7 +128,7 @@ class _Auditor:
         if not may_be_blanked and any(path.startswith(f"{MODELS}/{model}/") for path in contents.redacted):
             self._found.damage.append(f"{layout.CONTENTS} calls files of {model} blanked that cannot be.")
         kept = kept_files(links)
-        erased = {path for link in links if link.kind == "erasure" for path in link.files}
+        erased = erased_files(links)
         for record in (link for link in links if link.kind == "record"):
             result, pdf, answers = (f"{record.folder}/{name}" for name in (RESULT, PDF, layout.ANSWERS))
             vouched = kept[result].sha256 if result in kept else ""
@@ -155,6 +158,7 @@ class _Auditor:
         self._found.damage.append(f"{layout.HISTORY} does not agree with the chains.")
 
     def _recount(self, record: Record, has_answers: bool) -> None:
+        """Check the record's figures against its own counts, and against its answers.csv."""
         from etalon_reports.archive.pack.answers import read_answers
 
         found, folder = self._found, record.folder
@@ -167,7 +171,7 @@ class _Auditor:
             else:
                 table = self._read(f"{folder}/{layout.ANSWERS}") or b""
                 if names := miscounts(result, *read_answers(table, multi_topic=result.settings.multi_topic)):
-                    found.miscounted(record, names)
+                    found.add_miscount(record, names)
                 found.recounted += 1
         except (ValueError, TypeError, IndexError, OverflowError, RecursionError, csv.Error):
             found.damage.append(
@@ -175,6 +179,7 @@ class _Auditor:
             )
 
     def _require(self, name: str, digest: str | None = None) -> None:
+        """Check that the pack has this file, with this hash if one is given, and mark it as belonging there."""
         self._accounted.add(name)
         self._compare(name, digest)
 
@@ -189,5 +194,5 @@ class _Auditor:
             with self._archive.open(name) as member:
                 # With no size given, the library would inflate all there is, whatever the header says.
                 return member.read(self._archive.getinfo(name).file_size + 1)
-        except (KeyError, *_DAMAGE):
+        except (KeyError, *_ZIP_ERRORS):
             return None

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from etalon_reports.archive import chain, clock, history
-from etalon_reports.archive.copies import Copies
+from etalon_reports.archive.copies import LocalCopies
 from etalon_reports.archive.findings import Audit
 from etalon_reports.archive.leaks import ERASED, blanked, names_in
 from etalon_reports.archive.manifest import PDF, RESULT, Record
 from etalon_reports.archive.pack import layout
-from etalon_reports.archive.pack.answers import Numbers, write_answers
+from etalon_reports.archive.pack.answers import VerbatimNumbers, write_answers
 from etalon_reports.archive.records import read_output
 from etalon_reports.archive.scorer import Scorer
 from etalon_reports.archive.substitutes import kept_files
@@ -59,17 +59,17 @@ class _Packer:
         self._sums: dict[str, str] = {}
         self._redacted: dict[str, str] = {}
         self._without_answers: list[str] = []
-        self._entries: list[history.Entry] = []
+        self._entries: list[history.HistoryEntry] = []
 
     def add_model(self, model: str) -> None:
         chain.Chain(self._store, model)  # refuses a chain that is shorter than its summary
         contents = chain.read_links(self._store, model)
-        links = [link for link, _ in self._chains.follow(model, contents)]
+        links = [link for link, _ in self._chains.check_chain(model, contents)]
         if self._chains.damage:
             raise EtalonError(f"The archive is damaged: {self._chains.damage[0]} Run `etalon-reports audit`.")
-        kept, numbers, blanks = kept_files(links), Numbers(), dict[str, str]()
-        erased = {path for link in links if link.kind == "erasure" for path in link.files}
-        with Copies(self._store) as copies, Scorer(copies) as scorer:
+        kept, numbers, blanks = kept_files(links), VerbatimNumbers(), dict[str, str]()
+        erased = chain.erased_files(links)
+        with LocalCopies(self._store) as copies, Scorer(copies) as scorer:
             for link, content in zip(links, contents, strict=True):
                 if link.kind == "record":
                     copies.make_room()
@@ -106,10 +106,12 @@ class _Packer:
         record: Record,
         figures: bytes,
         sheet: AnswerSheet | None,
-        numbers: Numbers,
+        numbers: VerbatimNumbers,
         blanks: dict[str, str],
     ) -> None:
-        """`blanks` gains the record's doubtful names, as later records may repeat them."""
+        """Add a record's result and answers. `blanks` gains its doubtful names, as later records may repeat
+        them.
+        """
         log.info("Packing %s", record.folder)
         result = Result.from_json(figures)
         for name, size in names_in(result).items():
@@ -128,6 +130,7 @@ class _Packer:
             self._without_answers.append(record.folder)
 
     def _add_blanked(self, path: str, content: bytes, blanks: dict[str, str]) -> None:
+        """Add a JSON file with the names in `blanks` replaced. If that changes it, its original hash is noted."""
         if (shown := blanked(content, blanks)) != content:
             self._redacted[path] = sha256(content)
         self._add(path, shown)

@@ -29,13 +29,14 @@ class Contents(Frozen):
     without_answers: tuple[str, ...] = ()  # the folders of records of format 1 that have lost their inputs
 
 
-def history_table(entries: list[history.Entry]) -> bytes:
+def history_table(entries: list[history.HistoryEntry]) -> bytes:
     """The content of history.csv."""
-    rows = list(map(history.row_of, sorted(entries, key=history.in_order)))
+    rows = list(map(history.row_of, sorted(entries, key=history.date_order)))
     return f"{history.as_csv(rows)}\n".encode("utf-8-sig")
 
 
 def seal(path: Path) -> None:
+    """Write the hash of the zip into its comment."""
     digest = _hash_before_seal(path)
     with path.open("r+b") as file:
         file.seek(-_DIGITS, 2)
@@ -43,7 +44,7 @@ def seal(path: Path) -> None:
 
 
 def is_seal_broken(path: Path, comment: bytes = b"") -> bool:
-    """A pack that was unpacked and zipped again has no seal to break."""
+    """Whether the zip differs from the hash in its comment. One that was unpacked and zipped again has no seal."""
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - len(UNSEALED)))
         end = file.read()

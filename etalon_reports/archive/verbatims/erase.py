@@ -28,9 +28,10 @@ from etalon_reports.archive.manifest import (
     SHEET,
     Erasure,
     Record,
+    inputs_of,
 )
 from etalon_reports.archive.records import read_output
-from etalon_reports.archive.rescue import inputs_of, rescue_sheets
+from etalon_reports.archive.rescue import rescue_sheets
 from etalon_reports.archive.substitutes import kept_files, read_result, write_substitute
 from etalon_reports.archive.verbatims.readable import from_file, texts_in
 from etalon_reports.archive.verbatims.redact import Redactor
@@ -46,16 +47,18 @@ from etalon_reports.storage import Entry, Store
 
 log = logging.getLogger(__name__)
 
-_OURS = ("archive", "state", "outbox")
+_OWN_FOLDERS = ("archive", "state", "outbox")
 
 
 @dataclass
 class Found:
-    verbatims: int
-    short: int
+    """The files that hold one of the verbatims."""
+
+    verbatims: int  # how many were asked for
+    short: int  # how many of them are sought only as a whole text
     files: set[str] = field(default_factory=set)  # to delete
     in_chain: set[str] = field(default_factory=set)  # links and their copies, which cannot be deleted
-    yours: set[str] = field(default_factory=set)
+    yours: set[str] = field(default_factory=set)  # under models/, which the user must clean
     unreadable: set[str] = field(default_factory=set)
 
     def account(self, *, done: bool) -> str:
@@ -63,7 +66,7 @@ class Found:
 
 
 class Search:
-    """It remembers what each file held, so that looking again reads only what is new."""
+    """A search of a store for certain verbatims. Looking again reads only the files that are new."""
 
     def __init__(self, store: Store, verbatims: str) -> None:
         self.store = store
@@ -79,20 +82,22 @@ class Search:
         self._held: dict[tuple[str, str], bool | None] = {}  # by path and stamp; None if it cannot be read
 
     def find(self) -> Found:
+        """The files that hold a verbatim. Nothing is changed."""
         return self._find(self._chains())
 
     def erase(self) -> Found:
-        """The chains are told first: after a kill, the audit passes and a second call finishes the job.
+        """Delete the files that hold a verbatim, and return what was found.
 
-        It looks again until nothing is left, as a night may have written more meanwhile.
+        The chains record it first, so after a kill the audit passes and a second call finishes the job. It
+        looks again until nothing is left, as a night may have written more meanwhile.
         """
         self.store.check_writable()
         erased: set[str] = set()
         while True:
-            found = self._find(chains := self._chains())
-            if not all(
-                self._tell(chain, files, found) for chain, files in _by_chain(chains, found.files).items()
-            ):
+            chains = self._chains()
+            found = self._find(chains)
+            by_chain = _by_chain(chains, found.files)
+            if not all(self._record_erasure(chain, files, found) for chain, files in by_chain.items()):
                 continue
             if not found.files:
                 return replace(found, files=erased)
@@ -104,56 +109,64 @@ class Search:
     def _chains(self) -> list[Chain]:
         return [Chain(self.store, model) for model in archived_models(self.store)]
 
-    def _tell(self, chain: Chain, files: set[str], found: Found) -> bool:
-        """False if a night extended the chain first. A night that comes second must start its record again."""
-        untold, barred = files - erased_for_verbatims(chain.links), chain.barred | files
+    def _record_erasure(self, chain: Chain, files: set[str], found: Found) -> bool:
+        """Add a link that names these files, and return False if a night extended the chain first.
+
+        A night that comes second must start its record again.
+        """
+        unrecorded, barred = files - erased_for_verbatims(chain.links), chain.barred | files
         own = {self._hashes[path] for path in found.yours if path.startswith(f"models/{chain.model}/")}
         unarchived = sorted(digest for digest in own if f"{INPUTS}/{digest}" not in barred)
-        if not (untold or unarchived):
+        if not (unrecorded or unarchived):
             return True
         redact = Redactor(self._wanted, len(chain.links) + 1).redact
-        substitutes = rescue_sheets(chain, untold, redact)
+        substitutes = rescue_sheets(chain, unrecorded, redact)
         for path, kept in kept_files(chain.links).items():
-            if kept.path in untold:
+            if kept.path in unrecorded:
                 with suppress(DamageError):  # the audit goes on reporting it
                     substitutes[path] = write_substitute(chain, redact(read_output(self.store, *kept)))
         link = Erasure(
             **chain.next_link(),
-            files=tuple(sorted(untold)),
+            files=tuple(sorted(unrecorded)),
             verbatims=self._wanted.count,
             unarchived=tuple(unarchived),
             substitutes=substitutes,
         )
-        told = chain.append(link)
+        is_recorded = chain.append(link)
         chain.save_summary()
-        return told
+        return is_recorded
 
     def _find(self, chains: list[Chain]) -> Found:
         found = Found(self._wanted.count, len(self._wanted.short))
-        entries = {entry.path: entry for top in (*_OURS, "models") for entry in _walk(self.store, top)}
+        entries = {entry.path: entry for top in (*_OWN_FOLDERS, "models") for entry in _walk(self.store, top)}
         records = [record for chain in chains for record in chain.records]
         kept = {path: file.path for chain in chains for path, file in kept_files(chain.links).items()}
+        # By path, a table's own name, and a record whose settings can read it.
         tables: dict[str, tuple[str, Record | None]]
         tables = {file.path: (file.name, record) for record in records for file in record.inputs.values()}
         newest, in_use = {record.model: record for record in records}, set(kept.values())
         for path, entry in entries.items():
             if path.startswith("models/"):
                 tables[path] = entry.name, newest.get(path.split("/")[1])
-            if (held := self._holds(entry, *tables.get(path, (entry.name, None)))) is None:
+            name, read_by = tables.get(path, (entry.name, None))
+            held = self._holds(entry, name, read_by)
+            if held is None:
                 found.unreadable.add(path)
+            elif held and path.startswith("models/"):
+                found.yours.add(path)
             elif held:
-                (found.yours if path.startswith("models/") else found.files).add(path)
+                found.files.add(path)
         for record in records:
-            found.files |= entries.keys() & self._implied(record, kept, found.files, entries)
+            found.files |= entries.keys() & self._dependent_files(record, kept, found.files, entries)
         # What a killed erasure recorded, and did not get to delete.
         recorded = erased_for_verbatims(link for chain in chains for link in chain.links) - in_use
         found.files |= {path for path in recorded & entries.keys() if path.startswith("archive/")}
-        found.in_chain = found.files & {path for chain in chains for path in _lasting(chain)}
+        found.in_chain = found.files & {path for chain in chains for path in _links_and_copies(chain)}
         found.files -= {*found.in_chain, INDEX}
         found.unreadable -= found.files
         return found
 
-    def _implied(
+    def _dependent_files(
         self, record: Record, kept: dict[str, str], files: set[str], entries: dict[str, Entry]
     ) -> Iterator[str]:
         """A record's further files: those that show a leaked name in some shortened form, or a short verbatim."""
@@ -170,8 +183,12 @@ class Search:
                         yield path
 
     def _holds(self, entry: Entry, name: str, record: Record | None) -> bool | None:
-        """For an input, `name` is the one that it came under, and `record` has the settings that read it."""
-        if (key := (entry.path, entry.stamp)) not in self._held:
+        """Whether the file holds a verbatim, or None if it cannot be searched.
+
+        For an input, `name` is the one that it came under, and `record` has the settings that read it.
+        """
+        key = entry.path, entry.stamp
+        if key not in self._held:
             log.info("Searching %s", entry.path)
             with private_folder() as scratch:
                 try:
@@ -190,7 +207,8 @@ class Search:
         wanted = self._wanted
         if path.startswith(f"{MODELS}/") and (path.endswith((RESULT, SHEET)) or "/substitutes/" in path):
             with suppress(ValueError, KeyError, BadZipFile):
-                return Redactor(wanted).redact(content := copy.location.read_bytes()) != content
+                content = copy.location.read_bytes()
+                return Redactor(wanted).redact(content) != content
         if wanted.short and path.startswith(("models/", f"{INPUTS}/")):
             with suppress(InputError):
                 if wanted.is_row_of(copy, make_settings(record.settings) if record else Settings()):
@@ -199,7 +217,9 @@ class Search:
         return any(wanted.is_in(piece) or self._shows_leak(path, piece) for piece in pieces)
 
     def _shows_leak(self, path: str, text: str) -> bool:
-        """A leaked name may be only a piece of a verbatim, or a short one. Links and mails repeat it."""
+        """Whether a link or a mail repeats a leaked name, which may be only a piece of a verbatim, or a short
+        one.
+        """
         if not self._leaks:
             return False
         if path.startswith("outbox/") and text.startswith("{"):
@@ -222,8 +242,8 @@ def _walk(store: Store, folder: str) -> Iterator[Entry]:
             yield entry
 
 
-def _lasting(chain: Chain) -> Iterator[str]:
-    """The links and their copies. The chain breaks without them."""
+def _links_and_copies(chain: Chain) -> Iterator[str]:
+    """The paths of a chain's links and their copies, which cannot be deleted without breaking it."""
     yield from (link_path(chain.model, link.number) for link in chain.links)
     yield from (f"{record.folder}/manifest.json" for record in chain.records)
     yield f"{SUMMARIES}/{chain.model}.json"

@@ -123,24 +123,34 @@ def _in_memory(name: str, content: bytes) -> Content:
 
 
 def _decoded(content: Content, code_pages: Sequence[str]) -> Iterator[str]:
-    """As UTF-8 and, if it is not that, in each other encoding. A guess could miss the one accent that matters."""
+    """The file's text as UTF-8 and, if it is not that, in each other encoding.
+
+    Guessing one encoding could miss the one accent that matters.
+    """
     others: dict[str, None] = {}
     for text in _pieces(content, "utf-8"):
-        others |= dict.fromkeys(_WIDE if "\0" in text else ())
-        others |= dict.fromkeys(code_pages if "\ufffd" in text else ())
+        if "\0" in text:
+            others |= dict.fromkeys(_WIDE)
+        if "\ufffd" in text:
+            others |= dict.fromkeys(code_pages)
         yield text
     for encoding in others:
         yield from _pieces(content, encoding)
 
 
 def _pieces(content: Content, encoding: str) -> Iterator[str]:
+    """The file's text in overlapping pieces."""
     piece = ""
     for text in codecs.iterdecode(content.blocks(), encoding, errors="replace"):
-        yield (piece := piece[-_OVERLAP:] + text)
+        piece = piece[-_OVERLAP:] + text
+        yield piece
 
 
 def _readings(text: str) -> list[str]:
-    """As it stands, without JSON's escapes, and without markup. A model's answer may be JSON inside JSON."""
+    """The text as it stands, without JSON's escapes, and without markup.
+
+    Escapes are undone twice, as a model's answer may be JSON inside JSON.
+    """
     once = _unescaped(text)
     plain = html.unescape(_EXCEL_ESCAPE.sub(lambda code: chr(int(code[1], 16)), _TAG.sub(BETWEEN, text)))
     return list(dict.fromkeys([text, once, _unescaped(once), plain]))

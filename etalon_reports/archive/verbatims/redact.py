@@ -12,7 +12,10 @@ from etalon_reports.evaluation.sheet import BY_TEXT, AnswerSheet
 
 
 class Redactor:
-    """One for each link, so that a model's records get the same blanks and keys, and still pair with each other."""
+    """Takes the wanted verbatims out of results and answer sheets.
+
+    One serves a whole erasure, so that a model's records get the same blanks and keys, and still pair.
+    """
 
     def __init__(self, wanted: Wanted, link: int = 0) -> None:
         self._wanted, self._link = wanted, link
@@ -21,7 +24,9 @@ class Redactor:
         self._keys = np.random.default_rng().integers(2**64, size=wanted.keys.size, dtype=np.uint64)
 
     def redact(self, content: bytes) -> bytes:
-        """The very same bytes if there is nothing to take out."""
+        """A result or an answer sheet without the verbatims. The very same bytes if there is nothing to take
+        out.
+        """
         return self._sheet(content) if content.startswith(b"PK") else self._result(content)
 
     def _result(self, content: bytes) -> bytes:

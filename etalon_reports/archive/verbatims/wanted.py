@@ -57,6 +57,8 @@ def read_wanted(location: str) -> list[str]:
 
 
 class Wanted:
+    """The verbatims to erase, with the tests for whether a text, a table or a name holds one."""
+
     def __init__(self, verbatims: list[str], names: Mapping[str, int], encodings: Iterable[str]) -> None:
         """`names` are the archive's categories and slices with their sizes; `encodings` those that it was told."""
         self.count = len(verbatims)
@@ -123,11 +125,13 @@ def _stands_alone(letters: str, folded: str) -> bool:
 
 
 def _ends_with_start(letters: str, cut: str) -> bool:
+    """Whether `cut` ends with the beginning of a verbatim's `letters`."""
     start = cut.rfind(letters[:_LONG])
     return start >= 0 and letters.startswith(cut[start:])
 
 
 def _letters(text: str) -> str:
+    """The text's letters and digits, without case."""
     return _squeezed(_folded(text))
 
 
@@ -136,6 +140,7 @@ def _folded(text: str) -> str:
 
 
 def _squeezed(text: str) -> str:
+    """The text without its spaces and punctuation."""
     # Most gaps are ASCII, and bytes lose those many times as fast as a pattern does.
     text = text.encode(errors="ignore").translate(None, _ASCII_GAPS).decode()
     return text if text.isascii() else _GAP.sub("", text)
