@@ -36,6 +36,7 @@ def judge(
     """The result with its comparison, alarms and gates; whether it is the new best; and what was compared."""
 
     def contrasts(reference: Reference) -> list[Contrast]:
+        """The comparison with a reference. A sample that pairs only in part is compared unpaired too."""
         found = contrast(result, sheet, reference)
         leaves_some_out = isinstance(found, Paired) and found.new.n < result.n
         also = unpaired(result, reference) if references.fresh and leaves_some_out else None
@@ -55,8 +56,7 @@ def judge(
             if move.fall > 0 and difference.p_value < LEVEL / references.earlier_records:
                 alarms.append(_alarm(move, "best", found.test, best.earlier))
     alarms += _below_own_best(result, sheet, references, settings.alarm_drop)
-    by_chance = references.fresh or not (compared and compared.paired)
-    alarms = _with_held(result, alarms, references.last_alarms, absent_by_chance=by_chance)
+    alarms = _with_held(result, alarms, references.last_alarms)
     alarms.sort(key=gravity, reverse=True)
     judged = with_gates(replace(result, comparison=compared, alarms=tuple(alarms)), settings)
     # A perfect score is more likely a copy of the answers than a model, and nothing could ever match it.
@@ -64,13 +64,18 @@ def judge(
 
 
 def _is_surer(result: Result, compared: Contrast, best: Reference) -> bool:
-    """A lucky handful of verbatims must not become the best, or nothing would be clearly below it."""
+    """Whether the result is as well founded as the best: paired and of a like size, or with a higher lower
+    bound.
+
+    A lucky handful of verbatims must not become the best, or nothing would be clearly below it.
+    """
     if best.result is None or (isinstance(compared, Paired) and result.n >= best.result().n / 2):
         return True
     return result.intervals.weighted_f1[0] > best.result().intervals.weighted_f1[0]
 
 
 def _below_baseline(compared: Contrast, baseline: Earlier, least_drop: float) -> Iterator[Alarm]:
+    """The alarms of the whole, the categories and the slices against the baseline."""
     overall, _ = compared.overall
     if overall.clear and overall.fall > 0:
         yield _alarm(overall, "baseline", compared.test, baseline)
@@ -84,6 +89,7 @@ def _below_baseline(compared: Contrast, baseline: Earlier, least_drop: float) ->
 def _below_own_best(
     result: Result, sheet: AnswerSheet | None, references: References, least_drop: float
 ) -> Iterator[Alarm]:
+    """The alarms of the categories and the slices, each against the record in which it did best."""
     if not (record := references.record):
         return
     now = {key: part for key, part in parts(result).items() if part.kind != "overall"}
@@ -105,40 +111,51 @@ def _below_own_best(
     for test, fires, bests in tests:
         # A category that is gone may have been renamed, which only pairing shows.
         gone = {number for key, (part, number) in bests.items() if key not in now and part.kind == "category"}
-        for number in () if references.fresh else sorted(gone):
+        if references.fresh:  # a sample lacks a category by chance
+            gone = set()
+        for number in sorted(gone):
             for move in filter(fires, under_todays_labels(number).values()):
                 yield _alarm(move, "best", test, record(number).earlier)
         for key in now.keys() & bests.keys():
             before, number = bests[key]
-            # The best's figure may owe something to labels that have been corrected since.
-            if fires(move := Move(now[key], before, clear=True)) and fires(
-                move := under_todays_labels(number).get(key, move)
-            ):
-                yield _alarm(move, "best", test, record(number).earlier)
+            move = Move(now[key], before, clear=True)
+            if fires(move):
+                # The best's figure may owe something to labels that have been corrected since.
+                move = under_todays_labels(number).get(key, move)
+                if fires(move):
+                    yield _alarm(move, "best", test, record(number).earlier)
 
 
-def _with_held(
-    result: Result, alarms: list[Alarm], last: tuple[Alarm, ...], *, absent_by_chance: bool
-) -> list[Alarm]:
-    """The last of each part's `alarms` against each side, and those of `last` that still hold.
+def _with_held(result: Result, alarms: list[Alarm], last_alarms: tuple[Alarm, ...]) -> list[Alarm]:
+    """One alarm for each part and reference: the last of `alarms`, or one of `last_alarms` that still holds.
 
-    An unpaired test is weak, so its alarm lasts until half of the fall is regained. `absent_by_chance` says
-    that a part which this evaluation lacks was not taken out on purpose, and so has regained nothing.
+    An unpaired test is weak, so its alarm holds until half of the fall is regained. Any alarm holds while its
+    part is absent, since nothing shows that the part has recovered.
     """
     now = parts(result)
-    by_test = {(part_key(result, alarm.kind, alarm.name), alarm.against): alarm for alarm in alarms}
-    for old in last:
+    found = {(part_key(result, alarm.kind, alarm.name), alarm.against): alarm for alarm in alarms}
+    for old in last_alarms:
         key = part_key(result, old.kind, old.name)
-        may_return = absent_by_chance and (old.kind != "slice" or result.slices)
-        if old.clears_at is None or not (key in now or may_return):
-            continue
-        f1 = now[key].estimate.f1 if key in now else old.now
-        clears_at = min(old.clears_at, (old.before + f1) / 2)
-        if again := by_test.get((key, old.against)):
-            by_test[key, old.against] = replace(again, clears_at=clears_at)
-        elif f1 < old.clears_at - ROUNDING:
-            by_test[key, old.against] = replace(old, now=f1, test="held", clears_at=clears_at)
-    return [alarm for _, alarm in sorted(by_test.items())]
+        if key not in now:
+            if not _has_new_name(old, alarms, last_alarms):
+                found.setdefault((key, old.against), replace(old, test="held"))
+        elif old.clears_at is not None:
+            f1 = now[key].estimate.f1
+            clears_at = min(old.clears_at, (old.before + f1) / 2)
+            if again := found.get((key, old.against)):
+                found[key, old.against] = replace(again, clears_at=clears_at)
+            elif f1 < old.clears_at - ROUNDING:
+                found[key, old.against] = replace(old, now=f1, test="held", clears_at=clears_at)
+    return [alarm for _, alarm in sorted(found.items())]
+
+
+def _has_new_name(old: Alarm, alarms: list[Alarm], last_alarms: tuple[Alarm, ...]) -> bool:
+    """Whether the same fall is among `alarms` under a name that had no alarm, as after a category is renamed."""
+    old_names = {alarm.name for alarm in last_alarms}
+    return any(
+        alarm.kind == old.kind and alarm.name not in old_names and abs(alarm.before - old.before) < ROUNDING
+        for alarm in alarms
+    )
 
 
 def _is_far_down(move: Move, least_drop: float) -> bool:
