@@ -225,9 +225,9 @@ def open_store(form_titles: dict[str, str] | None = None) -> Iterator[Store]:
     from etalon_reports.connections import s3_options
     from etalon_reports.errors import EtalonError, InputError
     from etalon_reports.nightly import Store
-    from etalon_reports.spelling import Value, in_toml
+    from etalon_reports.spelling import SettingValue, in_toml
 
-    def spelling(name: str, value: Value) -> str:
+    def spelling(name: str, value: SettingValue) -> str:
         if form_titles and name in form_titles:
             return f"the form's {form_titles[name]}"
         return f"{in_toml(name, value)} in settings.toml"

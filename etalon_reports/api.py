@@ -13,7 +13,9 @@ from etalon_reports.calling.predictions import call_model
 from etalon_reports.calling.predictor import Predictor, make_predictor
 from etalon_reports.calling.replies import name_scores
 from etalon_reports.errors import InputError, refuse_url
+from etalon_reports.evaluation.assessment import Status, assess, status_of
 from etalon_reports.evaluation.examples import Examples
+from etalon_reports.evaluation.gates import GATE_SETTINGS
 from etalon_reports.evaluation.loading import load_etalon, load_predictions, load_training
 from etalon_reports.evaluation.one_off import evaluate_files
 from etalon_reports.evaluation.pipeline import refuse_idle
@@ -33,7 +35,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-Input: TypeAlias = "str | Path | pd.DataFrame"
+FileOrFrame: TypeAlias = "str | Path | pd.DataFrame"
 # Where the answers of a model that was called are saved.
 ANSWERS_FILE = "predictions.csv"
 
@@ -45,6 +47,11 @@ class Report(Result):
     examples: Examples = field(compare=False, kw_only=True)
     style: Style = field(default_factory=Style, compare=False, kw_only=True)
     predictions_csv: bytes | None = field(default=None, compare=False, kw_only=True)
+
+    @property
+    def status(self) -> Status:
+        """The status of its gravest problem, or OK."""
+        return status_of(assess(self))
 
     def to_frame(self) -> "pd.DataFrame":
         """The category table, a row for each category."""
@@ -97,14 +104,14 @@ class RankingReport(Ranking):
 
 
 def evaluate(
-    etalon: Input,
-    predictions: "Input | Iterable[Any] | None" = None,
+    etalon: FileOrFrame,
+    predictions: "FileOrFrame | Iterable[Any] | None" = None,
     *,
     predict: Any = None,
     classes: Iterable[Any] | None = None,
-    training: "Input | None" = None,
-    baseline: "Input | Iterable[Any] | None" = None,
-    traffic: "Input | Iterable[Any] | None" = None,
+    training: "FileOrFrame | None" = None,
+    baseline: "FileOrFrame | Iterable[Any] | None" = None,
+    traffic: "FileOrFrame | Iterable[Any] | None" = None,
     settings: str | Path | None = None,
     **options: Any,
 ) -> Report:
@@ -145,10 +152,10 @@ def evaluate(
 
 
 def compare(
-    etalon: Input,
-    candidates: "Mapping[str, Input | Iterable[Any]]",
+    etalon: FileOrFrame,
+    candidates: "Mapping[str, FileOrFrame | Iterable[Any]]",
     *,
-    training: "Input | None" = None,
+    training: "FileOrFrame | None" = None,
     settings: str | Path | None = None,
     **options: Any,
 ) -> RankingReport:
@@ -211,12 +218,14 @@ def read_settings_file(file: str | Path | None, etalon: Source) -> dict[str, Any
     source, name = Source(file), stem(etalon.name)
     with source.local() as path:
         settings = SettingsFile(path.read_bytes(), source.name)
-    # Otherwise a renamed etalon would lose its gates, and pass.
     if settings.etalons and name not in settings.etalons:
-        raise InputError(
-            f"{source.name} has tables for the etalons {', '.join(settings.etalons)}, but none for this one. "
-            f'Add [etalons."{name}"], which may be empty, or give the etalon one of those names.'
-        )
+        # Otherwise a renamed etalon would lose its gates, and pass.
+        if any(table.keys() & GATE_SETTINGS for table in settings.etalons.values()):
+            raise InputError(
+                f"{source.name} has gates for the etalons {', '.join(settings.etalons)}, but no table for this one. "
+                f'Add [etalons."{name}"], which may be empty, or give the etalon one of those names.'
+            )
+        log.warning("%s has no [etalons.%s], so none of its [etalons] tables applies.", source.name, name)
     return settings.for_etalon(name)
 
 

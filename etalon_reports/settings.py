@@ -53,10 +53,10 @@ def _unwrap_short_list(value: Any) -> Any:
 Unsettable = BeforeValidator(lambda value: None if str(value).lower() == "none" else value)
 Ratio = Annotated[float, Field(ge=0, le=1)]
 Limit = Annotated[Ratio | None, Unsettable]
-Name = Annotated[str, Field(min_length=1)]
+NonEmpty = Annotated[str, Field(min_length=1)]
 # One name stays a plain string, which is how the archive's records hold it.
 OneOrMore = Annotated[
-    Name | tuple[Name, ...] | None,
+    NonEmpty | tuple[NonEmpty, ...] | None,
     BeforeValidator(_unwrap_short_list),
 ]
 Addresses = Annotated[
@@ -91,43 +91,43 @@ class Scoring(_Strict):
     multi_topic: bool = False
     threshold: Annotated[float | None, Unsettable] = None
     categories_count: Annotated[Annotated[int, Field(ge=1, le=5000)] | None, Unsettable] = None
-    fallback: Name | None = None
-    separator: Name = "|"
+    fallback: NonEmpty | None = None
+    separator: NonEmpty = "|"
     empty: Literal["no-topic", "unlabelled"] | None = None
     beta: Annotated[float, Field(gt=0, le=100)] = 1.0
     high: Ratio = 0.7
     target_precision: Annotated[Annotated[float, Field(gt=0, lt=1)] | None, Unsettable] = None
-    slice: Name | None = None
-    group_column: Name | None = None
+    slice: NonEmpty | None = None
+    group_column: NonEmpty | None = None
     match: Literal["text", "id", "row"] | None = None
-    text_column: Name | None = None
+    text_column: NonEmpty | None = None
     category_column: OneOrMore = None
     predicted_column: OneOrMore = None
-    score_column: Name | None = None
-    id_column: Name | None = None
+    score_column: NonEmpty | None = None
+    id_column: NonEmpty | None = None
     ignore_column: OneOrMore = None
     extra_category: OneOrMore = None
     sheet: OneOrMore = None
     encoding: Annotated[str, AfterValidator(_encoding)] | None = None
-    rename: dict[str, Name] = {}
+    rename: dict[str, NonEmpty] = {}
 
 
 class Settings(Scoring):
     """Everything that can be set. docs/settings.md describes each field."""
 
-    model: Name | None = None
+    model: NonEmpty | None = None
     title: str | None = None
     language: Annotated[str, AfterValidator(_language)] = "en"
-    logo: Name | None = None
+    logo: NonEmpty | None = None
     min_coverage: Ratio = 0.9
 
     min_weighted_f1: Limit = None
     min_category_f1: Limit = None
-    categories: dict[Name, CategorySettings] = {}
+    categories: dict[NonEmpty, CategorySettings] = {}
     fail_if_worse: bool = False
     alarm_drop: Ratio = 0.2
 
-    baseline: Name | None = None
+    baseline: NonEmpty | None = None
     recipients: Addresses = ()
     archive_url: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
     monthly_review: bool = False
@@ -138,6 +138,12 @@ class Settings(Scoring):
     def scoring(self) -> dict[str, Any]:
         """The settings that move figures, as JSON values."""
         return scoring_of(self.model_dump(mode="json", include={*Scoring.model_fields, "categories"}))
+
+    @property
+    def threshold_in_force(self) -> float | None:
+        """The threshold for answers with scores. With no limit at all, multi-topic would give every category."""
+        has_no_limit = self.multi_topic and self.threshold is None and self.categories_count is None
+        return DEFAULT_THRESHOLD if has_no_limit else self.threshold
 
     @property
     def own_thresholds(self) -> dict[str, float]:

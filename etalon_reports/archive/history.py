@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from etalon_reports.archive.chain import Chain, archived_models
-from etalon_reports.archive.manifest import Acceptance, Decision, Manifest, Record, Void
+from etalon_reports.archive.manifest import Acceptance, Manifest, Record, SignedLink, Void
 from etalon_reports.archive.series import Series, all_series
 from etalon_reports.archive.substitutes import read_result
 from etalon_reports.errors import InputError
@@ -132,7 +132,7 @@ def row_of(entry: HistoryEntry) -> dict[str, Any]:
     }
 
 
-def _decision(link: Decision | None) -> dict[str, str] | None:
+def _decision(link: SignedLink | None) -> dict[str, str] | None:
     return {"by": link.by, "reason": link.reason, "at": link.recorded_at.isoformat()} if link else None
 
 

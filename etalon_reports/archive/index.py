@@ -22,7 +22,7 @@ _MOST_RECORDS = 1000
 
 
 @dataclass(frozen=True)
-class Row:
+class IndexRow:
     entry: HistoryEntry
     reports: dict[str, str]  # the links to those that are not erased, by file name
     remarks: list[Message]
@@ -58,7 +58,7 @@ def url_of(store: Store, settings: Settings, path: str) -> str:
     return Path(store.where(path)).as_uri() if store.is_local else store.where(path)
 
 
-def _rows(links: list[Manifest]) -> list[Row]:
+def _rows(links: list[Manifest]) -> list[IndexRow]:
     """The rows of a model's records, the newest first."""
     erasures = {path: link for link in links if link.kind == "erasure" for path in link.files}
     in_series = [link for link in links if link.kind == "record" and link.in_series]
@@ -87,7 +87,7 @@ def _rows(links: list[Manifest]) -> list[Row]:
         reports = {
             name: quote(path.removeprefix("archive/")) for name, path in paths.items() if path not in erasures
         }
-        rows.append(Row(entry, reports, remarks))
+        rows.append(IndexRow(entry, reports, remarks))
     return rows
 
 

@@ -16,7 +16,16 @@ from etalon_reports.evaluation.assessment import (
     status_of,
     what_changed,
 )
-from etalon_reports.evaluation.result import Alarm, Earlier, Former, Gate, Interval, Result, Role, Verdict
+from etalon_reports.evaluation.result import (
+    Alarm,
+    Direction,
+    Earlier,
+    FileRole,
+    Former,
+    Gate,
+    Interval,
+    Result,
+)
 from etalon_reports.settings import scoring_of
 
 MODELS = "archive/models"
@@ -94,7 +103,7 @@ class Figures(Frozen):
     interval: Interval
     missing_predictions: int
     change: float | None
-    verdict: Verdict | None
+    verdict: Direction | None
     not_compared: str | None  # why the pinned baseline could not be used
     look_at: str | None  # the category to start with
     gates: tuple[Gate, ...]
@@ -149,7 +158,7 @@ class Record(Link):
     etalon: str
     on_demand: bool
     folder: str
-    inputs: dict[Role, Input]
+    inputs: dict[FileRole, Input]
     outputs: dict[str, Sha256]
     settings: dict[str, Any]  # without those that are not set
     figures: Figures
@@ -236,7 +245,7 @@ class Approval(Link):
     baseline: Input | None
 
 
-class Decision(Link):
+class SignedLink(Link):
     """What a person decided about a record."""
 
     etalon: str
@@ -245,14 +254,14 @@ class Decision(Link):
     reason: str
 
 
-class Acceptance(Decision):
+class Acceptance(SignedLink):
     """From here on, the record's predictions are the series' baseline and every best."""
 
     kind: Literal["acceptance"] = "acceptance"
     retires: bool = False  # the etalon had left the store, so the series ends here
 
 
-class Void(Decision):
+class Void(SignedLink):
     """The record counts for nothing."""
 
     kind: Literal["void"] = "void"

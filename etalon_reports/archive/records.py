@@ -11,7 +11,7 @@ from functools import lru_cache
 from etalon_reports.archive.chain import Chain, DamageError, encode, link_path
 from etalon_reports.archive.copies import LocalCopies
 from etalon_reports.archive.manifest import MODELS, Figures, Input, Record
-from etalon_reports.evaluation.result import RULES, Result, Role
+from etalon_reports.evaluation.result import RULES, FileRole, Result
 from etalon_reports.settings import Settings
 from etalon_reports.storage import Store, sha256
 
@@ -21,7 +21,7 @@ def write_record(
     copies: LocalCopies,
     *,
     etalon: str,
-    inputs: Mapping[Role, Input],
+    inputs: Mapping[FileRole, Input],
     settings: Settings,
     result: Result,
     outputs: Mapping[str, bytes],

@@ -10,7 +10,7 @@ from etalon_reports.archive.scorer import Scorer
 from etalon_reports.archive.series import all_series, own_inputs
 from etalon_reports.archive.substitutes import kept_files, pin_path, write_substitute
 from etalon_reports.errors import InputError
-from etalon_reports.evaluation.result import Role
+from etalon_reports.evaluation.result import FileRole
 
 
 def rescue_sheets(chain: Chain, doomed: set[str], redact: Callable[[bytes], bytes] = bytes) -> dict[str, str]:
@@ -29,7 +29,7 @@ def rescue_sheets(chain: Chain, doomed: set[str], redact: Callable[[bytes], byte
     return written
 
 
-def _answers(chain: Chain) -> Iterator[tuple[str, dict[Role, Input], Record]]:
+def _answers(chain: Chain) -> Iterator[tuple[str, dict[FileRole, Input], Record]]:
     """All answers that a later record may be compared with.
 
     Each is its sheet's path, its files, and the record whose settings apply.

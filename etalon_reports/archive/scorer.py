@@ -15,7 +15,7 @@ from etalon_reports.archive.series import own_inputs
 from etalon_reports.archive.substitutes import pin_path, read_kept, read_result
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.references import Reference
-from etalon_reports.evaluation.result import Earlier, Role, SettingChange
+from etalon_reports.evaluation.result import Earlier, FileRole, SettingChange
 from etalon_reports.settings import Settings, make_settings
 from etalon_reports.storage import fingerprint
 
@@ -38,7 +38,7 @@ class Scorer(ExitStack):
         self._sheets: dict[str, AnswerSheet | None] = {}
         self.callback(self._close_etalons, 0)
 
-    def load(self, inputs: Mapping[Role, Input], settings: Settings) -> "Inputs":
+    def load(self, inputs: Mapping[FileRole, Input], settings: Settings) -> "Inputs":
         """Read the etalon, the predictions and any training file."""
         from etalon_reports.evaluation.loading import load_predictions
 
@@ -58,7 +58,7 @@ class Scorer(ExitStack):
         """The answers of the file that this link pinned, if an erasure left them."""
         return self._archived_sheet(model, pin_path(model, pin), None)
 
-    def sheet_from(self, inputs: Mapping[Role, Input], record: Record) -> "AnswerSheet | None":
+    def sheet_from(self, inputs: Mapping[FileRole, Input], record: Record) -> "AnswerSheet | None":
         """The answers in these files under a record's settings, unless they are erased or cannot be scored."""
         return next(self._read_again(inputs, make_settings(record.settings)), None)
 
@@ -77,12 +77,14 @@ class Scorer(ExitStack):
             lambda: read_result(self.copies.store, record),
         )
 
-    def baseline(self, inputs: Mapping[Role, Input], settings: Settings, record: Record | None) -> Reference:
+    def baseline(
+        self, inputs: Mapping[FileRole, Input], settings: Settings, record: Record | None
+    ) -> Reference:
         """The baseline of `inputs`, under today's settings where its file can take them.
 
         With no `record` it is a pinned file, and InputError says why that cannot be used.
         """
-        own: dict[Role, Input] = {"etalon": inputs["etalon"]}
+        own: dict[FileRole, Input] = {"etalon": inputs["etalon"]}
         if "baseline" in inputs:
             own["predictions"] = inputs["baseline"]
         if "baseline_training" in inputs:
@@ -110,7 +112,7 @@ class Scorer(ExitStack):
         return then
 
     def _read_again(
-        self, inputs: Mapping[Role, Input], settings: Settings, *, by_text: bool = False
+        self, inputs: Mapping[FileRole, Input], settings: Settings, *, by_text: bool = False
     ) -> "Iterator[AnswerSheet]":
         """The sheet of these files, unless they are erased or cannot be scored.
 

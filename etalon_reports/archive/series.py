@@ -19,9 +19,9 @@ from etalon_reports.archive.manifest import (
     Record,
     Void,
 )
-from etalon_reports.evaluation.result import Role, TrendPoint
+from etalon_reports.evaluation.result import FileRole, TrendPoint
 
-OWN_ROLES: tuple[Role, ...] = ("etalon", "predictions", "training")
+OWN_ROLES: tuple[FileRole, ...] = ("etalon", "predictions", "training")
 
 
 @dataclass(frozen=True)
@@ -92,6 +92,15 @@ class Series:
             if link.kind == "record" or link.kind == "acceptance":
                 return link.kind == "acceptance" and link.retires
         return False
+
+    @property
+    def late_records(self) -> list[Record]:
+        """The records of files that came after the newest predictions, with an earlier date."""
+        if not self.newest:
+            return []
+        first_numbers = {self.original(each.predictions).arrival: each.number for each in self.recorded[::-1]}
+        newest = first_numbers[self.original(self.newest.predictions).arrival]
+        return [record for arrival, record in self._in_force.items() if first_numbers[arrival] > newest]
 
     def original(self, predictions: Input) -> Input:
         """The predictions as they were delivered: for an edited copy, the file that it overwrote."""
@@ -247,22 +256,22 @@ def all_series(links: Iterable[Manifest]) -> dict[str, Series]:
     return {name: Series(names.get(name, [name]), links) for name, links in own.items()}
 
 
-def own_inputs(inputs: Mapping[Role, Input]) -> dict[Role, Input]:
+def own_inputs(inputs: Mapping[FileRole, Input]) -> dict[FileRole, Input]:
     """The etalon, the predictions and the training file, without the baseline's files."""
     return {role: file for role, file in inputs.items() if role in OWN_ROLES}
 
 
-def recipe(inputs: Mapping[Role, Input], scoring: Mapping[str, Any]) -> object:
+def recipe(inputs: Mapping[FileRole, Input], scoring: Mapping[str, Any]) -> object:
     """A key that is equal for evaluations of the same files under the same settings."""
     files = (inputs[role].sha256 if role in inputs else None for role in OWN_ROLES)
     return inputs["predictions"].arrival, *files, scoring
 
 
-def is_sample(inputs: Mapping[Role, Input]) -> bool:
+def is_sample(inputs: Mapping[FileRole, Input]) -> bool:
     """Whether these are a sample's, whose one file is both the etalon and the predictions."""
     return inputs["etalon"] == inputs["predictions"]
 
 
-def etalon_changed(inputs: Mapping[Role, Input], before: Record) -> bool:
+def etalon_changed(inputs: Mapping[FileRole, Input], before: Record) -> bool:
     """Whether `inputs` have another etalon than the record had. A sample's own labels are no change."""
     return not is_sample(inputs) and inputs["etalon"].sha256 != before.inputs["etalon"].sha256

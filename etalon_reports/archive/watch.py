@@ -16,17 +16,17 @@ from etalon_reports.archive.scorer import Scorer
 from etalon_reports.archive.series import Pin, Series, is_sample, own_inputs
 from etalon_reports.archive.substitutes import read_result
 from etalon_reports.errors import InputError
-from etalon_reports.evaluation.assessment import Problem, assess
+from etalon_reports.evaluation.assessment import Message, Problem, assess, doubts
 from etalon_reports.evaluation.gates import GATE_SETTINGS, with_gates
 from etalon_reports.evaluation.references import Part, Reference, References, part_key, parts
-from etalon_reports.evaluation.result import RULES, Alarm, Earlier, Result, Role
+from etalon_reports.evaluation.result import RULES, Alarm, Earlier, FileRole, Result
 from etalon_reports.settings import Settings, make_settings
 from etalon_reports.spelling import in_toml
 from etalon_reports.storage import fingerprint
 
 WATCHES = "state/watches"
 
-Grade = Literal["passes", "fails a gate", "alarm"]
+Grade = Literal["passes", "has a problem", "alarm"]
 
 
 class Watch(BaseModel):
@@ -40,6 +40,7 @@ class Watch(BaseModel):
     # By `part_key`, each part at its best and where it was found most often, with that record's number.
     own_bests: dict[str, tuple[Part, int]] = Field(default_factory=dict)
     most_found: dict[str, tuple[Part, int]] = Field(default_factory=dict)
+    accepted_doubts: tuple[Message, ...] = ()  # those of the accepted record, which a person has looked into
     # Of the last record:
     alarms: tuple[Alarm, ...] = ()
     problems: tuple[Problem, ...] = ()
@@ -55,11 +56,16 @@ class Watch(BaseModel):
 
     def add(self, record: Record, result: Result, is_best: bool, *, accepted: bool = False) -> None:
         """Take in the next record. `result` is the record's, as it is judged today."""
-        self.alarms, self.problems = result.alarms, assess(result)
+        if accepted:
+            self.accepted_doubts = tuple(doubts(result))
+        self.alarms = result.alarms
+        self.problems = tuple(each for each in assess(result) if each.message not in self.accepted_doubts)
         self.absent_alarms = tuple(alarm for alarm in result.alarms if not _is_tested(alarm, result))
         self.unchecked_targets = tuple(each.category for each in result.targets or () if each.met is None)
         self.labelled = tuple(category.name for category in result.categories if category.total)
-        self.grades[record.folder] = "alarm" if self.alarms else "fails a gate" if self.problems else "passes"
+        self.grades[record.folder] = (
+            "alarm" if self.alarms else "has a problem" if self.problems else "passes"
+        )
         if self.alarms or (result.findings.perfect and not accepted):
             return
         if is_best or self.best is None:
@@ -119,7 +125,7 @@ def choose(
 
 
 def _usual_baseline(watch: Watch, earlier: Sequence[Record], predictions: Input) -> Record | None:
-    """The latest record with no alarm. One of other predictions is preferred, and then one that passes the gates."""
+    """The latest record with no alarm. One of other predictions is preferred, and then one with no other problem."""
 
     def fitness(record: Record) -> tuple[bool, bool]:
         return record.predictions.arrival != predictions.arrival, watch.grades[record.folder] == "passes"
@@ -168,7 +174,7 @@ class Watcher:
         """The watch after all of the series' records."""
         return self._replay(series, series.counted, settings)[0]
 
-    def choose(self, series: Series, inputs: Mapping[Role, Input], settings: Settings) -> Choice:
+    def choose(self, series: Series, inputs: Mapping[FileRole, Input], settings: Settings) -> Choice:
         """What to compare a new record of `inputs` with. It takes the place of any twin."""
         predictions, pin = inputs["predictions"], series.pin()
         earlier = [r for r in series.counted if series.order(r.predictions) <= series.order(predictions)]
@@ -184,8 +190,8 @@ class Watcher:
         return choose(watch, watched, predictions, pin, settings, self._alarms_of(twin))
 
     def references(
-        self, choice: Choice, result: Result, inputs: Mapping[Role, Input], settings: Settings
-    ) -> tuple[References, dict[Role, Input], str | None]:
+        self, choice: Choice, result: Result, inputs: Mapping[FileRole, Input], settings: Settings
+    ) -> tuple[References, dict[FileRole, Input], str | None]:
         """Load what was chosen for `result`.
 
         Return the references, the baseline's files that are at hand, and why a pinned file was passed over.
@@ -193,7 +199,7 @@ class Watcher:
         scorer, watch = self.scorer, choice.watch
         inputs = own_inputs(inputs)
         baseline, passed_over = None, None
-        files: dict[Role, Input] = {}
+        files: dict[FileRole, Input] = {}
         if choice.pin:
             try:
                 baseline, files = self._pinned(choice.pin, inputs, settings)
@@ -238,8 +244,8 @@ class Watcher:
         return read_result(self.store, twin).alarms if twin else None
 
     def _pinned(
-        self, pin: Pin, inputs: Mapping[Role, Input], settings: Settings
-    ) -> tuple[Reference, dict[Role, Input]]:
+        self, pin: Pin, inputs: Mapping[FileRole, Input], settings: Settings
+    ) -> tuple[Reference, dict[FileRole, Input]]:
         """A pinned file as the baseline, with the files that were read for it."""
         files = self._at_hand(pin.file, inputs.get("training"))
         if files and self.scorer.copies.has(inputs["etalon"]):
@@ -248,9 +254,9 @@ class Watcher:
             return Reference(Earlier(pin.file.name, pin.file.date), lambda: [sheet]), {}
         raise InputError(f"{pin.file.name} is no longer in the archive.")
 
-    def _at_hand(self, file: Input, training: Input | None) -> dict[Role, Input]:
+    def _at_hand(self, file: Input, training: Input | None) -> dict[FileRole, Input]:
         """A baseline's files by their roles, or nothing if any of them is erased or may not be archived."""
-        files: dict[Role, Input] = {"baseline": file}
+        files: dict[FileRole, Input] = {"baseline": file}
         if training:
             files["baseline_training"] = training
         allowed = self.chain.barred.isdisjoint(each.path for each in files.values())

@@ -48,17 +48,17 @@ def as_csv(answers: dict[str, Any], loaded: Loaded) -> tuple[bytes, set[str]]:
     failed = {text for text, fields in filled.items() if not _holds_answer(fields, table.columns, shape)}
     scores = [at for at in shape.labels.values() if at is not None]
     used = {name for text, fields in filled.items() if text not in failed for name in fields}
-    unsure = [at for at in shape.unsure if table.columns[at] in used]
+    undecided = [at for at in shape.undecided if table.columns[at] in used]
     # Only the columns that hold answers are kept: a request's ID or its timing would differ each day.
     kept = sorted(
-        {*shape.labels, *scores, *shape.known, *shape.extra, *unsure}, key=lambda at: table.columns[at]
+        {*shape.labels, *scores, *shape.known, *shape.extra, *undecided}, key=lambda at: table.columns[at]
     )
     rows = dict(zip(shaped, _rows(table, kept, scores), strict=True))
     answered = {text: rows.get(text, [""] * len(kept)) for text in answers if text not in failed}
     return _csv([table.columns[at] for at in kept], answered), set(answered)
 
 
-def _table(flat: dict[str, records.Record]) -> Table:
+def _table(flat: dict[str, records.Fields]) -> Table:
     """A table with a row for each text's flat record. Its cells are made once, however often it is read."""
     table = records.from_list("the model's reply", [record | {"TEXT": text} for text, record in flat.items()])
     batches = list(table.read())
@@ -80,7 +80,7 @@ def _is_no_category(answer: Any) -> bool:
     return isinstance(answer, str | list | tuple | set) and not answer
 
 
-def _filled_fields(answer: Any, flat: records.Record) -> records.Record:
+def _filled_fields(answer: Any, flat: records.Fields) -> records.Fields:
     """The answer's flat fields that are not null. In `flat`, a null looks like "", which is an answer."""
     if _has_null(answer):
         [flat] = records.flatten([_without_nulls(answer)])
@@ -103,7 +103,7 @@ def _holds_answer(fields: dict[str, Any], columns: list[str], shape: Shape) -> b
     if any(columns[at] in fields for at in (*shape.labels, *shape.known, *shape.extra)):
         return True
     # Scores only for categories that the etalon lacks are still an answer. A status code is not.
-    return bool(shape.unsure and fields) and all(map(_is_fraction, fields.values()))
+    return bool(shape.undecided and fields) and all(map(_is_fraction, fields.values()))
 
 
 def _is_fraction(value: Any) -> bool:

@@ -32,7 +32,9 @@ def correct(
     ] = None,
     settings: Annotated[
         str | None,
-        typer.Option(metavar="FILE", help="A settings.toml, over those that the workbook remembers."),
+        typer.Option(
+            metavar="FILE", help="A settings.toml, which overrides the settings that the workbook remembers."
+        ),
     ] = None,
     **options: Any,
 ) -> None:

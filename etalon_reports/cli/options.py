@@ -54,23 +54,23 @@ OPTIONS: dict[str, tuple[Any, Any]] = {
         option(_SCORE, "no-topic|unlabelled", "What an empty category means in a multi-topic etalon."),
     ),
     "beta": (float, option(_SCORE, "B", "For F-beta: over 1 favours recall. Default: 1")),
-    "high": (float, option(_SCORE, "X", "Recall and precision are high from here. Default: 0.7")),
+    "high": (float, option(_SCORE, "X", "Recall or precision counts as high from this value. Default: 0.7")),
     "target_precision": (
         float,
-        option(_SCORE, "P", "Find the threshold above which answers need no human, as 0.95."),
+        option(_SCORE, "P", "Find the threshold above which answers are this precise, such as 0.95."),
     ),
     "group_column": (
         str,
-        option(_SCORE, "COLUMN", "The etalon's column of main topics, if they have their own."),
+        option(_SCORE, "COLUMN", "The etalon's column that gives each category's main topic."),
     ),
     "traffic": (
         str,
-        option(_SCORE, "FILE", "Its predictions on unlabelled production texts, to correct their shares."),
+        option(_SCORE, "FILE", "The model's answers on production texts, for each category's true share."),
     ),
     "training": (str, option(_SCORE, "FILE", "What the model learned from; those texts are left out.")),
     "slice": (str, option(_SCORE, "COLUMN", "Also score each value of this column of the etalon.")),
     "baseline": (str, option(_GATES, "PREDICTIONS", "An earlier model's answers, to compare with.")),
-    "min_weighted_f1": (float, option(_GATES, "X", "Fail under this weighted F1, as 0.8.")),
+    "min_weighted_f1": (float, option(_GATES, "X", "Fail under this weighted F1, such as 0.8.")),
     "min_category_f1": (
         float,
         option(_GATES, "X", "Fail if a category with 10 or more examples is under this F1."),
@@ -80,7 +80,7 @@ OPTIONS: dict[str, tuple[Any, Any]] = {
         option(
             _GATES,
             "",
-            "Fail if the whole, a category or a slice is clearly worse than in the baseline.",
+            "Fail if the whole, a category or a slice has an alarm against --baseline.",
             "--fail-if-worse/--no-fail-if-worse",
         ),
     ),
@@ -103,7 +103,7 @@ OPTIONS: dict[str, tuple[Any, Any]] = {
         list[str],
         option(_READ, "NAME", "The column of predicted categories. Repeat it for several."),
     ),
-    "score_column": (str, option(_READ, "NAME", "The column of their scores.")),
+    "score_column": (str, option(_READ, "NAME", "The column of the predictions' scores.")),
     "id_column": (str, option(_READ, "NAME", "The column of IDs.")),
     "ignore_column": (list[str], option(_READ, "NAME", "A column to pass over. Repeat it for several.")),
     "extra_category": (
@@ -114,7 +114,12 @@ OPTIONS: dict[str, tuple[Any, Any]] = {
         list[str],
         option(_READ, "NAME", "A workbook's sheet. Repeat it to read several as one table."),
     ),
-    "encoding": (str, option(_READ, "NAME", "Of files that are not Unicode, as cp1252. Default: detected.")),
+    "encoding": (
+        str,
+        option(
+            _READ, "NAME", "The code page of files that are not Unicode, such as cp1252. Default: detected."
+        ),
+    ),
 }
 READING_LABELS = ("multi_topic", "separator", "text_column", "category_column", "sheet", "encoding")
 READING_PREDICTIONS = (

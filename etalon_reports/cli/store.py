@@ -20,7 +20,7 @@ StoreArgument = Annotated[
     typer.Argument(metavar="STORE", help="A folder or a URL such as s3://bucket/etalon.", show_default=False),
 ]
 By = Annotated[str, typer.Option(metavar="NAME", help="Who decides.", show_default=False)]
-Reason = Annotated[
+ReasonOption = Annotated[
     str,
     typer.Option(
         metavar="TEXT",
@@ -52,7 +52,7 @@ def run(
 
     Mail goes to the server in ETALON_REPORTS_SMTP_URL, or else to the store's outbox.
     The models in ETALON_REPORTS_PREDICTORS are called, and the chats in ETALON_REPORTS_NOTIFY_URL get the news too.
-    Exits with 1 while a file or a gate has failed, or mail is owed.
+    Exits with 1 while a file or a gate has failed, or mail could not be sent.
     """
     from etalon_reports import nightly
 
@@ -78,7 +78,7 @@ def accept(
     store: StoreArgument,
     model: Annotated[str, typer.Argument(metavar="MODEL", help="Its folder under models/.")],
     by: By,
-    reason: Reason,
+    reason: ReasonOption,
     etalon: Annotated[
         str | None, typer.Option(metavar="STEM", help="The series' etalon, if the model has several.")
     ] = None,
@@ -103,7 +103,7 @@ def void(
         str, typer.Argument(metavar="FOLDER", help="The record's folder, as `history` gives it.")
     ],
     by: By,
-    reason: Reason,
+    reason: ReasonOption,
 ) -> None:
     """Void a record that should never have been made. It stays in the archive, and counts for nothing."""
     from etalon_reports import nightly
@@ -174,7 +174,7 @@ def audit(
     expect: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="HASH", help="A manifest's hash from a mail, which must still be there. Repeatable."
+            metavar="HASH", help="A hash from a nightly mail. The archive must still hold it. Repeatable."
         ),
     ] = None,
 ) -> None:
@@ -196,7 +196,7 @@ def audit(
 def erase(
     store: StoreArgument,
     before: Annotated[
-        str | None, typer.Option(metavar="DATE", help="Records dated before this day. As 2027-01-31.")
+        str | None, typer.Option(metavar="DATE", help="Records dated before this day, such as 2027-01-31.")
     ] = None,
     verbatims: Annotated[
         str | None, typer.Option(metavar="FILE", help="A table with a text column: the verbatims to erase.")

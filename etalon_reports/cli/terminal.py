@@ -11,8 +11,8 @@ from etalon_reports.evaluation.ranking import Ranking
 from etalon_reports.evaluation.result import Result
 from etalon_reports.report import handoff, tuning
 from etalon_reports.report.numbers import interval, percent, plural, points, thousands
-from etalon_reports.report.ranking import standings, verdict
-from etalon_reports.report.standings import worst_first
+from etalon_reports.report.ranking import outcomes, verdict
+from etalon_reports.report.ratings import worst_first
 from etalon_reports.report.verdict import headline, next_step
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ def _categories(result: Result) -> str:
 def ranking(ranked: Ranking, written: Sequence[Path]) -> str:
     rows = [
         (model.name, percent(model.weighted_f1), interval(model.interval), standing)
-        for model, standing in zip(ranked.models, standings(ranked), strict=True)
+        for model, standing in zip(ranked.models, outcomes(ranked), strict=True)
     ]
     models = table([("Model", "Weighted F1", "95% interval", "Standing"), *rows], right_aligned=(1, 2))
     return "\n\n".join([models, _printable(verdict(ranked)), "Wrote " + ", ".join(map(str, written))])

@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Change:
+class Relabelling:
     row: int  # in the former etalon
     before: tuple[str, ...]
     after: tuple[str, ...] | None  # None: it was left out
@@ -47,7 +47,7 @@ class Corrected:
     file: Path
     verbatims: int
     confirmed: int
-    changes: tuple[Change, ...]
+    changes: tuple[Relabelling, ...]
     new_categories: tuple[str, ...]
 
 
@@ -165,7 +165,7 @@ def _account(
     out: Path, etalon: Verbatims, size: int, decisions: Mapping[int, Decision], vocabulary: Vocabulary
 ) -> Corrected:
     changes = [
-        Change(
+        Relabelling(
             int(etalon.rows[etalon.first[verbatim]]),
             tuple(map(vocabulary.shown, decision.before)),
             None if decision.after is None else tuple(map(vocabulary.shown, decision.after)),

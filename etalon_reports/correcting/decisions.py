@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from etalon_reports.correcting.filled_in import Entry
+from etalon_reports.correcting.filled_in import DecidedRow
 from etalon_reports.correcting.vocabulary import Vocabulary
 from etalon_reports.correcting.words import ENGLISH, is_stand_in, term_of
 from etalon_reports.errors import InputError
@@ -29,7 +29,7 @@ class Decision:
 
 def decide(
     workbook: str,
-    entries: Iterable[tuple[Entry, list[int]]],
+    entries: Iterable[tuple[DecidedRow, list[int]]],
     etalon: Verbatims,
     vocabulary: Vocabulary,
     settings: Settings,
@@ -80,7 +80,7 @@ class _Reader:
     vocabulary: Vocabulary
     settings: Settings
 
-    def decision(self, entry: Entry, verbatim: int) -> Decision:
+    def decision(self, entry: DecidedRow, verbatim: int) -> Decision:
         before = self.vocabulary.labels_of(verbatim)
         seen = self._names(entry, "actual")
         shows_labels = "actual" in entry.cells and not any(map(is_stand_in, seen))
@@ -95,7 +95,7 @@ class _Reader:
             return Decision(before, before)
         return Decision(before, None if after is None else sorted(after))
 
-    def _labels(self, entry: Entry, seen: list[str]) -> list[str] | None:
+    def _labels(self, entry: DecidedRow, seen: list[str]) -> list[str] | None:
         """The labels that the decision gives, or None to leave the verbatim out."""
         cell = entry.cells["decision"]
         # A category wins over a decision's word: one may be called "Exclure", French for "leave out".
@@ -116,15 +116,15 @@ class _Reader:
         names = self._names(entry, "decision") or [cell]
         return self._checked([self._spelt(name, entry, seen) for name in names])
 
-    def _names(self, entry: Entry, heading: str) -> list[str]:
+    def _names(self, entry: DecidedRow, heading: str) -> list[str]:
         return split_labels(entry.cells.get(heading, ""), self.settings.separator)
 
-    def _answers(self, entry: Entry) -> list[str]:
+    def _answers(self, entry: DecidedRow) -> list[str]:
         """The model's categories; none if one is a stand-in, such as "(missing prediction)"."""
         answers = self._names(entry, "predicted")
         return [] if any(map(is_stand_in, answers)) else answers
 
-    def _spelt(self, name: str, entry: Entry, seen: list[str]) -> str:
+    def _spelt(self, name: str, entry: DecidedRow, seen: list[str]) -> str:
         """The category as the etalon writes it. A label that stays keeps its spelling."""
         vocabulary = self.vocabulary
         for label in seen:

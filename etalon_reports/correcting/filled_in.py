@@ -12,14 +12,14 @@ from etalon_reports.inputs.table import NO_ANSWER
 
 
 @dataclass(frozen=True)
-class Entry:
+class DecidedRow:
     """A row of the workbook that has a decision."""
 
     place: str  # its sheet and row
     cells: dict[str, str]  # by their field of Words, or else by their heading
 
 
-def read_filled_in(source: Source) -> tuple[list[Entry], Notes]:
+def read_filled_in(source: Source) -> tuple[list[DecidedRow], Notes]:
     titles = dict.fromkeys(
         title for words in in_every_language() for title in (words.mistakes, words.near_copies)
     )
@@ -50,7 +50,7 @@ def read_filled_in(source: Source) -> tuple[list[Entry], Notes]:
     return entries, notes
 
 
-def _entries(file: str, title: str, sheet: Sheet) -> list[Entry]:
+def _entries(file: str, title: str, sheet: Sheet) -> list[DecidedRow]:
     rows = sheet.rows()
     index, headings = _find_headings(file, title, rows)
     if headings.count("decision") > 1:
@@ -66,7 +66,7 @@ def _entries(file: str, title: str, sheet: Sheet) -> list[Entry]:
                 row[column] = rows[top][column]
     return [
         # Reversed, so that of two columns with one heading the first counts.
-        Entry(f"sheet {title}, row {number}", dict(zip(headings[::-1], row[::-1], strict=True)))
+        DecidedRow(f"sheet {title}, row {number}", dict(zip(headings[::-1], row[::-1], strict=True)))
         for number, row in enumerate(rows[index + 1 :], index + 2)
         if row[column].strip() or row[column] == NO_ANSWER
     ]

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from etalon_reports.arrays import look_up
-from etalon_reports.correcting.filled_in import Entry
+from etalon_reports.correcting.filled_in import DecidedRow
 from etalon_reports.correcting.words import own_heading
 from etalon_reports.inputs import texts
 from etalon_reports.inputs.verbatims import Verbatims
@@ -20,7 +20,9 @@ _CONTROLS = r"[\x00-\x08\x0b\x0c\x0e-\x1f]"
 _ESCAPE = "_x([0-9A-Fa-f]{4})_"
 
 
-def find_verbatims(entries: Sequence[Entry], etalon: Verbatims, *, is_same_file: bool) -> list[list[int]]:
+def find_verbatims(
+    entries: Sequence[DecidedRow], etalon: Verbatims, *, is_same_file: bool
+) -> list[list[int]]:
     """The verbatims that each entry may stand for. Row numbers count only in the report's own file."""
     rows = np.array([_row(entry) for entry in entries], np.uint64)
     if etalon.text_column is not None:
@@ -39,11 +41,11 @@ def find_verbatims(entries: Sequence[Entry], etalon: Verbatims, *, is_same_file:
     return found
 
 
-def _cells(entries: Sequence[Entry], heading: str) -> list[str]:
+def _cells(entries: Sequence[DecidedRow], heading: str) -> list[str]:
     return [entry.cells.get(heading, "") for entry in entries]
 
 
-def _row(entry: Entry) -> int:
+def _row(entry: DecidedRow) -> int:
     """The etalon's row that the entry names, or 0."""
     cell = entry.cells.get("row", "")
     return int(cell) if cell.isdecimal() and len(cell) < 12 else 0

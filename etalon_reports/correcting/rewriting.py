@@ -18,7 +18,7 @@ from etalon_reports.inputs.table import ITEM, Batch, Table
 from etalon_reports.inputs.verbatims import Verbatims
 from etalon_reports.settings import Settings
 
-Row = list[str]
+Cells = list[str]
 
 
 class Rewriter:
@@ -67,7 +67,7 @@ class Rewriter:
             cells.append(pa.repeat("", batch.rows.size))
         return cells
 
-    def _replacements(self, decisions: Mapping[int, Decision]) -> dict[int, list[Row]]:
+    def _replacements(self, decisions: Mapping[int, Decision]) -> dict[int, list[Cells]]:
         """For each row of a decided verbatim, by its number: the rows that take its place."""
         etalon = self._etalon
         own = marked(np.array(list(decisions)), etalon.size)[etalon.verbatim] & (etalon.verbatim >= 0)
@@ -77,7 +77,7 @@ class Rewriter:
             for at, words in labelling.find_verdicts(self._whole).items()
             if at not in self.label_columns and self.columns[at] not in etalon.table.ignored
         }
-        rows: dict[int, dict[int, Row]] = defaultdict(dict)
+        rows: dict[int, dict[int, Cells]] = defaultdict(dict)
         for batch in self._whole:
             kept = batch.keep(np.isin(batch.rows, etalon.rows[own]))
             cells = zip(*(column.to_pylist() for column in self._cells(kept)), strict=True)
@@ -92,7 +92,7 @@ class Rewriter:
             for number, new in zip(old, self._apply(decisions[verbatim], list(old.values())), strict=True)
         }
 
-    def _apply(self, decision: Decision, rows: list[Row]) -> list[list[Row]]:
+    def _apply(self, decision: Decision, rows: list[Cells]) -> list[list[Cells]]:
         """What takes the place of each of one verbatim's rows."""
         if decision.after is None:
             return [[] for _ in rows]
@@ -105,7 +105,7 @@ class Rewriter:
             return self._one_label_a_row(rows, decision.after)
         return [[self._labelled(row, decision.after)] for row in rows]
 
-    def _review_cell(self, before: list[str], after: list[str], rows: list[Row]) -> str:
+    def _review_cell(self, before: list[str], after: list[str], rows: list[Cells]) -> str:
         """The review column's cell: "confirmed", or the labels from before the very first correction."""
         separator = self._settings.separator
         earlier = (labelling.former_labels(row[self._review].strip(), separator) for row in rows)
@@ -126,7 +126,7 @@ class Rewriter:
         is_fixed = settings.match == "row" or labelling.find_labeller(etalon.table) is not None
         return bool(settings.multi_topic and is_long and not is_fixed)
 
-    def _one_label_a_row(self, rows: list[Row], labels: list[str]) -> list[list[Row]]:
+    def _one_label_a_row(self, rows: list[Cells], labels: list[str]) -> list[list[Cells]]:
         """What takes the place of each row, so that every label has a row. Rows that are right stay."""
         held = [fold(row[self.label_columns[0]]) for row in rows]
         wanted = set(map(fold, labels))
@@ -141,7 +141,7 @@ class Rewriter:
         new[-1] += [self._labelled(rows[-1], [label]) for label in lacking]
         return new
 
-    def _labelled(self, row: Row, labels: list[str]) -> Row:
+    def _labelled(self, row: Cells, labels: list[str]) -> Cells:
         """A copy of the row, with these labels."""
         row, wanted = list(row), set(map(fold, labels))
         for at, name in self._ticked.items():

@@ -5,9 +5,10 @@ import unicodedata
 from dataclasses import dataclass
 from functools import cache
 
-from etalon_reports.inputs.disclosure import INVALID, masked
+from etalon_reports.inputs.disclosure import masked
 from etalon_reports.inputs.headings import plain
 from etalon_reports.languages import translations
+from etalon_reports.own_names import INVALID
 from etalon_reports.settings import known_languages
 
 

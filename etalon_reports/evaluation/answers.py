@@ -12,10 +12,10 @@ from etalon_reports.inputs.categories import Categories
 from etalon_reports.inputs.etalon import looks_multi_topic
 from etalon_reports.inputs.names import fold
 from etalon_reports.inputs.predictions import Predictions
-from etalon_reports.inputs.wide import Reach
+from etalon_reports.inputs.wide import Selectable
 from etalon_reports.scoring.pairs import Pairs
 from etalon_reports.scoring.select import Limits, Ranked, rank, select
-from etalon_reports.settings import DEFAULT_THRESHOLD, Settings
+from etalon_reports.settings import Settings
 from etalon_reports.spelling import setting
 
 log = logging.getLogger(__name__)
@@ -44,15 +44,15 @@ class Answers:
         return _limits(general, self.own_thresholds)
 
 
-def reach(settings: Settings) -> Reach:
+def selectable(settings: Settings) -> Selectable:
     # Each category with a threshold of its own may drop out, and let the next one in.
     own = settings.own_thresholds.values()
     if not settings.multi_topic:
-        return Reach(floor=min(own, default=np.inf), best=1 + len(own))
+        return Selectable(floor=min(own, default=np.inf), best=1 + len(own))
     general = [] if settings.threshold is None else [settings.threshold]
     floor = min([LOWEST_THRESHOLD, *general, *own])
     count = settings.categories_count
-    return Reach(floor, best=max(count + len(own) if count else 0, HIGHEST_COUNT))
+    return Selectable(floor, best=max(count + len(own) if count else 0, HIGHEST_COUNT))
 
 
 def choose(
@@ -61,7 +61,7 @@ def choose(
     """The model's answers under the settings' threshold and count. Raises where they are not what they seem."""
     threshold, count = _rule(predictions, settings)
     scored = predictions.scores is not None
-    depth = reach(settings).best if scored else 1
+    depth = selectable(settings).best if scored else 1
     ranked = rank(
         categories.recode(predictions.pairs), predictions.scores, depth, count_rows=not predictions.wide
     )
@@ -94,13 +94,13 @@ def _rule(predictions: Predictions, settings: Settings) -> tuple[float | None, i
         raise InputError(
             f"{name} has scores from 0 to 1, so none can reach {setting('threshold', threshold)}. Write 50% as 0.5."
         )
-    elif settings.multi_topic and threshold is None and count is None:
+    elif threshold != settings.threshold_in_force:
+        threshold = settings.threshold_in_force
         if not predictions.probabilities:
             raise InputError(
                 f"{name} has scores outside 0 to 1 (percentages or logits?), so the default threshold of "
-                f"{DEFAULT_THRESHOLD} would mean nothing. Give {setting('threshold')} or {setting('categories_count')}."
+                f"{threshold} would mean nothing. Give {setting('threshold')} or {setting('categories_count')}."
             )
-        threshold = DEFAULT_THRESHOLD
     return threshold, count if settings.multi_topic else 1
 
 

@@ -4,15 +4,18 @@ The verdict, the status, the mail, the index and the exit status only show that 
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
 from pydantic_core import to_jsonable_python
 
+from etalon_reports.evaluation.doubts import is_guessing, is_too_perfect
 from etalon_reports.evaluation.result import Alarm, Former, Gate, Result, Traffic, is_incomplete
 
-Status = Literal["failed", "failed gate", "incomplete", "worse", "stale", "waiting", "OK", "retired"]
+Status = Literal[
+    "failed", "failed gate", "incomplete", "worse", "suspect", "stale", "waiting", "OK", "retired"
+]
 WORST_FIRST: tuple[Status, ...] = get_args(Status)
 # These give exit status 1.
 FAILING: tuple[Status, ...] = ("failed", "failed gate")
@@ -47,15 +50,37 @@ class Problem:
 def assess(result: Result) -> tuple[Problem, ...]:
     """Every problem of an evaluation, the cause first. It is OK if there are none."""
     problems = find_problems(result.alarms, result.gates, result.data.missing_predictions, result.n)
-    # A model that hardly ever names a category is broken, with or without an earlier one to show it.
-    if (invalid := result.data.invalid_predictions) > result.n / 2:
-        return (Problem("incomplete", Message.of("mostly_invalid", invalid=invalid, n=result.n)), *problems)
+    if unanswered := _hardly_answers(result):
+        return (Problem("incomplete", unanswered), *problems)
+    return problems or tuple(Problem("suspect", doubt) for doubt in doubts(result))
+
+
+def _hardly_answers(result: Result) -> Message | None:
+    """The message for a model that seldom names a category. It is broken, even with no earlier one to show it."""
+    data, settings = result.data, result.settings
+    if data.invalid_predictions > result.n / 2:
+        return Message.of("mostly_invalid", invalid=data.invalid_predictions, n=result.n)
     # The fallback is what a verbatim gets when the model gives it nothing.
-    fallback = (result.settings.fallback or "").casefold()
+    fallback = (settings.fallback or "").casefold()
     given = sum(each.tp + each.fp for each in result.categories if each.name.casefold() != fallback)
-    if given <= invalid:
-        return (Problem("incomplete", Message.of("no_category")), *problems)
-    return problems
+    if given <= data.invalid_predictions:
+        return Message.of("no_category")
+    may_abstain = settings.multi_topic or settings.threshold or settings.category_thresholds
+    if data.abstained > result.n / 2 and not may_abstain:
+        return Message.of("mostly_invalid", invalid=data.abstained + data.invalid_predictions, n=result.n)
+    return None
+
+
+def doubts(result: Result) -> Iterator[Message]:
+    """Each sign that the model or its test is broken in a way that no fall shows."""
+    if result.findings.shift:
+        yield Message.of("shifted")
+    elif is_guessing(result):
+        yield Message.of("guessing")
+    if is_too_perfect(result):
+        yield Message.of("perfect")
+    if result.health and result.health.all_seen:
+        yield Message.of("all_seen", names=result.health.all_seen)
 
 
 def find_problems(

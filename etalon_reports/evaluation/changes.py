@@ -10,7 +10,7 @@ from etalon_reports.arrays import Flags, Ints, look_up
 from etalon_reports.evaluation.comparison import Paired
 from etalon_reports.scoring.pairs import Pairs
 
-Change = Literal["broken", "fixed", "still_wrong"]
+Movement = Literal["broken", "fixed", "still_wrong"]
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Changes:
         new = self.paired.new
         return Pairs.join(self.said_before, new.codes[new.predicted], new.scored, new.categories).wrong
 
-    def of_kind(self, kind: Change) -> Flags:
+    def of_kind(self, kind: Movement) -> Flags:
         now, before = self.paired.new.wrong, self.paired.old.wrong
         return self.differ & {"broken": ~before, "fixed": ~now, "still_wrong": before & now}[kind]
 

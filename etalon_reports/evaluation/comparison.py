@@ -8,7 +8,7 @@ import numpy as np
 
 from etalon_reports.arrays import marked
 from etalon_reports.evaluation.references import Part, Reference, part_key, parts
-from etalon_reports.evaluation.result import CategoryChange, Comparison, Earlier, Kind, Result, Verdict
+from etalon_reports.evaluation.result import CategoryChange, Comparison, Direction, Earlier, Kind, Result
 from etalon_reports.evaluation.sheet import AnswerSheet, align
 from etalon_reports.scoring import compare
 from etalon_reports.scoring.estimate import Estimate
@@ -131,7 +131,7 @@ def unpaired_p(now: Part, before: Part) -> float:
 
 def comparison(compared: Contrast, baseline: Earlier) -> Comparison:
     move, difference = compared.overall
-    verdict: Verdict = "no_clear_change" if not move.clear else "worse" if move.fall > 0 else "better"
+    verdict: Direction = "no_clear_change" if not move.clear else "worse" if move.fall > 0 else "better"
     ends = [difference.change + side * Z * difference.standard_error for side in (-1, 1)]
     if not move.clear:  # too few verbatims changed for the interval to rule out 0
         ends.append(0.0)

@@ -11,7 +11,7 @@ import numpy as np
 from etalon_reports.arrays import Flags, Floats, Ints, category_of, look_up, marked, pair, spread
 from etalon_reports.evaluation.allowance import by_turn
 from etalon_reports.evaluation.answers import Answers
-from etalon_reports.evaluation.changes import Change, Changes
+from etalon_reports.evaluation.changes import Changes, Movement
 from etalon_reports.evaluation.comparison import Contrast, Paired
 from etalon_reports.evaluation.health import doubly_labelled, near_copies
 from etalon_reports.inputs.etalon import Etalon
@@ -19,7 +19,7 @@ from etalon_reports.scoring.pairs import Pairs
 
 if TYPE_CHECKING:
     from etalon_reports.evaluation.pipeline import Scored
-    from etalon_reports.evaluation.traffic import Unsure
+    from etalon_reports.evaluation.traffic import TextToLabel
 
 _MOST_CONSIDERED = 100_000
 
@@ -59,7 +59,7 @@ class Trained:
 @dataclass(frozen=True, repr=False)
 class Examples:
     scored: "Scored"
-    to_label: tuple["Unsure", ...] = ()
+    to_label: tuple["TextToLabel", ...] = ()
     changes: Changes | None = None
 
     def against(self, compared: Contrast | None) -> "Examples":
@@ -109,10 +109,10 @@ class Examples:
         found = doubly_labelled(training, self.scored.inputs.settings.multi_topic)
         return self._trained(training.earliest(found, limit)), int(found.sum())
 
-    def change_count(self, kind: Change) -> int:
+    def change_count(self, kind: Movement) -> int:
         return int(np.count_nonzero(self.changes.of_kind(kind))) if self.changes else 0
 
-    def changed(self, kind: Change, limit: int) -> list[Example]:
+    def changed(self, kind: Movement, limit: int) -> list[Example]:
         """The first verbatims that changed in this way, in the etalon's order."""
         if not self.changes:
             return []

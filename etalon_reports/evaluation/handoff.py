@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from etalon_reports.arrays import Flags, Floats, Ints, category_of, look_up, marked, runs, verbatim_of
-from etalon_reports.evaluation.answers import Answers, reach
+from etalon_reports.evaluation.answers import Answers, selectable
 from etalon_reports.evaluation.result import Automation, CategoryThreshold, Handoff
 from etalon_reports.scoring.counts import ratio
 from etalon_reports.scoring.intervals import Z, wilson
@@ -70,7 +70,7 @@ def _for_each_category(nothing: Handoff, trial: _Trial, names: list[str], settin
     """`nothing`, filled in with a threshold for each category."""
     answers, score = trial.answers, trial.ranked.score
     # A wide file's lowest scores were not kept, so no threshold among them can be judged.
-    complete = trial.scored & (score >= (reach(settings).floor if answers.predictions.wide else -np.inf))
+    complete = trial.scored & (score >= (selectable(settings).floor if answers.predictions.wide else -np.inf))
     own = _by_category(trial.category[complete], score[complete], trial.right[complete], nothing.target)
     # The other categories keep the threshold in use, and a verbatim that gets one of them is handed off.
     in_use = answers.limits(answers.threshold)

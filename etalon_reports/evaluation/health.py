@@ -3,7 +3,7 @@
 import numpy as np
 
 from etalon_reports.arrays import Flags, Ints, Keys, look_up
-from etalon_reports.evaluation.result import Health, Shortfall
+from etalon_reports.evaluation.result import ENOUGH_EXAMPLES, Health, Shortfall
 from etalon_reports.inputs import texts
 from etalon_reports.inputs.categories import Categories
 from etalon_reports.inputs.verbatims import Verbatims
@@ -37,6 +37,7 @@ def health(
     names, tested, trained = categories.shown, pairs.counts.total, categories.totals(training.pairs)
     add = -(-trained // _ADVISED_ONE_IN) - tested
     short = np.flatnonzero((tested > 0) & (2 * _ADVISED_ONE_IN * tested < trained))
+    all_seen = np.flatnonzero((tested == 0) & (with_seen.counts.total >= ENOUGH_EXAMPLES))
     return Health(
         training_verbatims=training.size,
         near_copies=int(np.count_nonzero(near_copies(etalon, training, pairs.scored) >= 0)),
@@ -47,6 +48,7 @@ def health(
             Shortfall(names[at], int(trained[at]), int(tested[at]), int(add[at]))
             for at in short[np.argsort(-add[short], kind="stable")]
         ),
+        all_seen=tuple(names[at] for at in all_seen),
     )
 
 

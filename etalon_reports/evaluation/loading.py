@@ -8,8 +8,8 @@ from copy import deepcopy
 from dataclasses import dataclass, field, replace
 
 from etalon_reports.errors import InputError
-from etalon_reports.evaluation.answers import reach
-from etalon_reports.evaluation.result import File, Role
+from etalon_reports.evaluation.answers import selectable
+from etalon_reports.evaluation.result import File, FileRole
 from etalon_reports.evaluation.source_cells import keep_readable
 from etalon_reports.inputs import main_topics
 from etalon_reports.inputs.coverage import refuse_garbled_names
@@ -30,8 +30,8 @@ class Loaded:
     """The files read so far. Each step returns a new one, so that an earlier one can be used again."""
 
     settings: Settings
-    files: dict[Role, File]
-    tables: dict[Role, Table]
+    files: dict[FileRole, File]
+    tables: dict[FileRole, Table]
     names: Names  # the category names met in all of them
     etalon: Etalon
     main_topics: dict[str, str]  # from a column of their own, by each category's folded name
@@ -52,7 +52,7 @@ def load_etalon(source: Source, settings: Settings, *, side_by_side: bool = Fals
     names = Names(
         settings.rename, [*settings.categories, *listed(settings.fallback), *listed(settings.extra_category)]
     )
-    with opened(source, "etalon", settings) as (table, describe):
+    with open_and_hash(source, "etalon", settings) as (table, describe):
         verbatims = read_verbatims(table, names, settings, by_row=side_by_side or settings.match == "row")
         etalon = check_etalon(verbatims, settings)
         topics = main_topics.from_column(verbatims, names, settings) if settings.group_column else {}
@@ -65,7 +65,7 @@ def load_training(loaded: Loaded, source: Source) -> Loaded:
             f"{loaded.files['etalon'].name} has no text to look for in a training file. Leave that out."
         )
     names = deepcopy(loaded.names)
-    with opened(source, "training", loaded.settings) as (table, describe):
+    with open_and_hash(source, "training", loaded.settings) as (table, describe):
         training = read_verbatims(table, names, loaded.settings, role="training")
         files, tables = {**loaded.files, "training": describe()}, {**loaded.tables, "training": table}
     return replace(loaded, files=files, tables=tables, names=names, training=training)
@@ -76,10 +76,10 @@ def load_predictions(loaded: Loaded, source: Source | None) -> Inputs:
     settings, verbatims = loaded.settings, loaded.etalon.verbatims
     names, files, tables = deepcopy(loaded.names), dict(loaded.files), dict(loaded.tables)
     if source is None:
-        predictions = read_predictions(verbatims.table, verbatims, names, settings, reach(settings))
+        predictions = read_predictions(verbatims.table, verbatims, names, settings, selectable(settings))
     else:
-        with opened(source, "predictions", settings) as (table, describe):
-            predictions = read_predictions(table, verbatims, names, settings, reach(settings))
+        with open_and_hash(source, "predictions", settings) as (table, describe):
+            predictions = read_predictions(table, verbatims, names, settings, selectable(settings))
             files["predictions"], tables["predictions"] = describe(), table
     if settings.multi_topic:
         names.refuse_joined()
@@ -100,7 +100,9 @@ def load_predictions(loaded: Loaded, source: Source | None) -> Inputs:
 
 
 @contextmanager
-def opened(source: Source, role: Role, settings: Settings) -> Iterator[tuple[Table, Callable[[], File]]]:
+def open_and_hash(
+    source: Source, role: FileRole, settings: Settings
+) -> Iterator[tuple[Table, Callable[[], File]]]:
     """The table, and a function that waits for its hash, which is worked out beside the reading."""
     log.info("Reading %s", source.name)
     with open_table(source, settings) as (table, path), ThreadPoolExecutor(1) as hashing:

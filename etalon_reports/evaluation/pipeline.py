@@ -19,13 +19,14 @@ from etalon_reports.evaluation.groups import Grouping, group_figures, grouping
 from etalon_reports.evaluation.handoff import handoff
 from etalon_reports.evaluation.health import health, seen_in
 from etalon_reports.evaluation.loading import Inputs
-from etalon_reports.evaluation.result import FORMAT, Applied, Data, Intervals, Merge, Result, Role
+from etalon_reports.evaluation.result import FORMAT, Applied, Data, FileRole, Intervals, Merge, Result
 from etalon_reports.evaluation.sheet import BY_TEXT, AnswerSheet
 from etalon_reports.evaluation.slices import slice_figures, slice_members
 from etalon_reports.evaluation.tuning import tuning
 from etalon_reports.inputs.categories import Categories
 from etalon_reports.inputs.coverage import check_coverage
 from etalon_reports.inputs.names import fold
+from etalon_reports.own_names import NOT_SPECIFIED
 from etalon_reports.scoring.confusion import mixups
 from etalon_reports.scoring.intervals import weighted_f1_interval
 from etalon_reports.scoring.pairs import Pairs
@@ -55,7 +56,7 @@ def score(inputs: Inputs, least_coverage: float) -> Scored:
     """Apply the selection rule, and put each verbatim's answers beside its labels."""
     etalon, predictions, settings = inputs.etalon.verbatims, inputs.predictions, inputs.settings
     log.info("Scoring %s verbatims", f"{etalon.size:,}")
-    scored = unseen(inputs)
+    scored = scorable(inputs)
     check_coverage(predictions, scored, inputs.names, settings, least_coverage)
     labelled = [file for file in (etalon, inputs.training) if file]
     categories = Categories(inputs.names, inputs.fallback, labelled, predictions)
@@ -97,10 +98,10 @@ def measure(scored: Scored, date: dt.date | None = None) -> tuple[Result, Exampl
     result = Result(
         format=FORMAT,
         version=__version__,
-        model=settings.model or "not specified",
-        etalon_title=(settings.title or "").strip() or "not specified",
+        model=settings.model or NOT_SPECIFIED,
+        etalon_title=(settings.title or "").strip() or NOT_SPECIFIED,
         date=date or dt.datetime.now(dt.UTC).date(),
-        files=tuple(inputs.files[role] for role in get_args(Role) if role in inputs.files),
+        files=tuple(inputs.files[role] for role in get_args(FileRole) if role in inputs.files),
         settings=_applied(answers, settings, inputs.names.renamed()),
         n=pairs.n,
         summary=figures.summary(pairs, settings.beta),
@@ -141,7 +142,7 @@ def refuse_idle(settings: Settings, *, one_file: bool) -> None:
             raise InputError(f"{message} Leave it out, or add what it needs.")
 
 
-def unseen(inputs: Inputs) -> Flags:
+def scorable(inputs: Inputs) -> Flags:
     """The verbatims to score: those that are labelled, and not in the training file."""
     labelled = inputs.etalon.labelled
     if not inputs.training:

@@ -23,16 +23,16 @@ MOST_MISSING = 0.01
 LARGE_BIAS = 0.1
 
 Interval = tuple[float, float]
-Verdict = Literal["better", "worse", "no_clear_change"]
-Role = Literal["etalon", "predictions", "training", "baseline", "baseline_training", "traffic"]
-Change = Literal["predictions", "etalon", "training", "settings"]
+Direction = Literal["better", "worse", "no_clear_change"]
+FileRole = Literal["etalon", "predictions", "training", "baseline", "baseline_training", "traffic"]
+WhatChanged = Literal["predictions", "etalon", "training", "settings"]
 Kind = Literal["overall", "category", "slice"]
 Measure = Literal["recall", "precision", "f1"]
 
 
 @dataclass(frozen=True)
 class File:
-    role: Role
+    role: FileRole
     name: str
     sha256: str | None  # None for a DataFrame
 
@@ -207,7 +207,7 @@ class Comparison:
     n: int
     weighted_f1_change: float
     p_value: float
-    verdict: Verdict
+    verdict: Direction
     weighted_f1: float
     baseline_weighted_f1: float
     standard_error: float
@@ -220,7 +220,7 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Setting:
+class GridPoint:
     """The figures at one Threshold and Categories Count; None is "no limit"."""
 
     threshold: float | None
@@ -239,7 +239,7 @@ class Tuning:
     categories_count: int | None
     weighted_f1: float
     weighted_f_beta: float
-    grid: tuple[Setting, ...]  # every count × threshold tried, on the whole etalon; has the one in use
+    grid: tuple[GridPoint, ...]  # every count × threshold tried, on the whole etalon; has the one in use
 
 
 @dataclass(frozen=True)
@@ -287,6 +287,9 @@ class Health:
     not_tested: tuple[str, ...]
     not_trained: tuple[str, ...]
     short: tuple[Shortfall, ...]  # the largest shortfall first
+    all_seen: tuple[
+        str, ...
+    ] = ()  # those of `not_tested` that the etalon has enough of, all seen in training
 
 
 @dataclass(frozen=True)
@@ -381,7 +384,7 @@ class SeriesFacts:
     """What the store knows about an evaluation's place in its series."""
 
     trend: tuple[TrendPoint, ...] = ()  # the earlier points, oldest first, without this evaluation
-    changed: tuple[Change, ...] = ()
+    changed: tuple[WhatChanged, ...] = ()
     not_compared: str | None = None  # why the pinned baseline could not be used
     on_demand: bool = False
     pinned: bool = False  # these predictions are the pinned baseline
@@ -436,7 +439,7 @@ class Result:
     def failed_gates(self) -> tuple[Gate, ...]:
         return tuple(gate for gate in self.gates if gate.passed is False)
 
-    def file(self, role: Role) -> File | None:
+    def file(self, role: FileRole) -> File | None:
         return next((file for file in self.files if file.role == role), None)
 
     def parts(self) -> dict[str, Any]:

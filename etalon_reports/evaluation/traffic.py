@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from etalon_reports.arrays import Flags, Floats, Ints, category_of, marked, pair, sorted_unique, verbatim_of
 from etalon_reports.errors import InputError
-from etalon_reports.evaluation.answers import reach
+from etalon_reports.evaluation.answers import selectable
 from etalon_reports.evaluation.examples import Examples
-from etalon_reports.evaluation.loading import opened
+from etalon_reports.evaluation.loading import open_and_hash
 from etalon_reports.evaluation.pipeline import Scored
 from etalon_reports.evaluation.result import Result, Share, Traffic
 from etalon_reports.inputs import texts
@@ -22,7 +22,6 @@ from etalon_reports.scoring.intervals import Z, wilson
 from etalon_reports.scoring.pairs import Pairs
 from etalon_reports.scoring.select import Ranked, rank, select
 from etalon_reports.scoring.shares import Tally, corrected_shares
-from etalon_reports.settings import DEFAULT_THRESHOLD
 
 TO_LABEL = 200
 # A tenth of the etalon's top scores lie under this percentile. Traffic with clearly over a fifth there is unlike it.
@@ -33,7 +32,7 @@ _FEWEST_TEXTS = 20
 
 
 @dataclass(frozen=True)
-class Unsure:
+class TextToLabel:
     """A production text that is worth labelling. It goes to the workbook, and nowhere else."""
 
     score: float
@@ -47,9 +46,9 @@ def with_traffic(
     """The result with the traffic's shares, and the examples with the texts of which the model was least sure."""
     inputs, counter = scored.inputs, _Counter(scored)
     names = deepcopy(inputs.names)
-    with opened(source, "traffic", inputs.settings) as (table, describe):
+    with open_and_hash(source, "traffic", inputs.settings) as (table, describe):
         for said in read_traffic(
-            table, inputs.etalon.verbatims, names, inputs.settings, reach(inputs.settings)
+            table, inputs.etalon.verbatims, names, inputs.settings, selectable(inputs.settings)
         ):
             counter.refuse_other_form(said, table.name)
             counter.add(said)
@@ -72,7 +71,7 @@ def with_traffic(
         no_category=counter.lost / (tally.n + counter.failed),
         unlike_in=why,
     )
-    examples = replace(examples, to_label=tuple(counter.unsure))
+    examples = replace(examples, to_label=tuple(counter.to_label))
     return replace(result, traffic=traffic, files=(*result.files, file)), examples
 
 
@@ -92,7 +91,7 @@ class _Counter:
         self.failed = 0  # texts on which the model gave an error
         self.lost = 0  # those, and the texts with no category of the etalon
         self.silent = 0  # texts that the selection rule left with nothing
-        self.unsure: list[Unsure] = []
+        self.to_label: list[TextToLabel] = []
         self.is_wide = False
 
     def add(self, said: Said) -> None:
@@ -105,8 +104,7 @@ class _Counter:
         ranked = rank(pairs, said.scores if has_scores else None, answers.ranked.depth)
         limits, count = None, None if settings.multi_topic else 1
         if has_scores:  # without them, its labels are what production chose
-            unset = settings.multi_topic and answers.threshold is None and answers.count is None
-            general = DEFAULT_THRESHOLD if unset else answers.threshold
+            general = settings.threshold_in_force
             limits, count = answers.limits(general), answers.count
             if isinstance(limits, np.ndarray):
                 limits = np.append(limits, -np.inf if general is None else general)
@@ -187,20 +185,20 @@ class _Counter:
         """Count the low top scores, and keep the texts of which the model was least sure."""
         self.with_scores += best.size
         self.under += 0 if self.low is None else int(np.count_nonzero(top[verbatim_of(best)] < self.low))
-        if len(self.unsure) == TO_LABEL:
-            best = best[top[verbatim_of(best)] < self.unsure[-1].score]
+        if len(self.to_label) == TO_LABEL:
+            best = best[top[verbatim_of(best)] < self.to_label[-1].score]
         best = best[np.argsort(top[verbatim_of(best)], kind="stable")]
         cells = cells.take(verbatim_of(best))
         keys = texts.keys(cells)
         fresh = (keys != texts.NO_TEXT) & (self.scored.inputs.etalon.verbatims.index.find(keys) < 0)
         first = np.sort(np.unique(keys, return_index=True)[1])
-        names, found = [*self.scored.sheet.names, ""], {each.text: each for each in self.unsure}
+        names, found = [*self.scored.sheet.names, ""], {each.text: each for each in self.to_label}
         for at in first[fresh[first]][:TO_LABEL].tolist():
             text = texts.clean(cells[at].as_py())
             found.setdefault(
-                text, Unsure(float(top[verbatim_of(best[at])]), text, names[category_of(best[at])])
+                text, TextToLabel(float(top[verbatim_of(best[at])]), text, names[category_of(best[at])])
             )
-        self.unsure = sorted(found.values(), key=lambda each: each.score)[:TO_LABEL]
+        self.to_label = sorted(found.values(), key=lambda each: each.score)[:TO_LABEL]
 
 
 def _is_clearly_over(count: int, total: int, limit: float) -> bool:

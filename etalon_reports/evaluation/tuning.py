@@ -4,7 +4,7 @@ import numpy as np
 
 from etalon_reports.arrays import Floats
 from etalon_reports.evaluation.answers import HIGHEST_COUNT, LOWEST_THRESHOLD, Answers
-from etalon_reports.evaluation.result import Setting, Tuning
+from etalon_reports.evaluation.result import GridPoint, Tuning
 from etalon_reports.scoring import tune
 from etalon_reports.scoring.pairs import Pairs
 from etalon_reports.settings import Settings
@@ -28,7 +28,7 @@ def tuning(answers: Answers, pairs: Pairs, fallback: int | None, settings: Setti
     counts, honest = tune.whole(halves), tune.cross_fitted(halves, settings.beta)
     figures = (counts.precision, counts.recall, counts.f1, counts.f_beta(settings.beta))
     rows = zip(tried, *(counts.weighted(figure).tolist() for figure in figures), strict=True)
-    grid = [Setting(*setting, *row) for setting, *row in rows]
+    grid = [GridPoint(*setting, *row) for setting, *row in rows]
     threshold, count = tried[int(tune.best(counts, settings.beta))]
     return Tuning(
         threshold=threshold,
@@ -39,7 +39,7 @@ def tuning(answers: Answers, pairs: Pairs, fallback: int | None, settings: Setti
     )
 
 
-def _settings_to_try(answers: Answers, top: Floats, settings: Settings) -> list[tune.Setting]:
+def _settings_to_try(answers: Answers, top: Floats, settings: Settings) -> list[tune.ThresholdAndCount]:
     """The thresholds and counts to try. The one in use comes first, so that it wins a tie."""
     steps = _STEPS
     if not answers.predictions.probabilities:
@@ -56,5 +56,5 @@ def _settings_to_try(answers: Answers, top: Floats, settings: Settings) -> list[
     return [setting for setting in every if setting != (None, None)]
 
 
-def _grid_order(setting: Setting) -> tuple[float, float]:
+def _grid_order(setting: GridPoint) -> tuple[float, float]:
     return setting.categories_count or np.inf, -np.inf if setting.threshold is None else setting.threshold

@@ -21,6 +21,7 @@ from etalon_reports.inputs import disclosure, texts
 from etalon_reports.inputs.names import Names
 from etalon_reports.inputs.predictions import Predictions
 from etalon_reports.inputs.verbatims import Verbatims
+from etalon_reports.own_names import INVALID
 
 
 class Categories:
@@ -36,15 +37,13 @@ class Categories:
         self._all = names.all
         stray = _strays(names, labelled, predictions)
         invalid = stray & np.array([not name.in_etalon and name.is_answer for name in names.all])
-        shown = [
-            disclosure.INVALID if gone else name.shown for name, gone in zip(names.all, invalid, strict=True)
-        ]
+        shown = [INVALID if gone else name.shown for name, gone in zip(names.all, invalid, strict=True)]
         order = sorted(set(shown))
         place = {name: at for at, name in enumerate(order)}
         self._code = np.array([place[name] for name in shown], np.int64)
         self._first = np.unique(self._code, return_index=True)[1].tolist()
         self._stray = stray[self._first]
-        self.invalid = place.get(disclosure.INVALID)
+        self.invalid = place.get(INVALID)
         self.in_etalon = np.array([bool(names.all[code].in_etalon) for code in self._first])
         fallback = predictions.fallback if predictions and fallback is None else fallback
         self.fallback = None if fallback is None else int(self._code[fallback])

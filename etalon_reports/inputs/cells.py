@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from etalon_reports.arrays import Flags, Floats, Ints, spread
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import wrappers
-from etalon_reports.inputs.disclosure import INVALID
 from etalon_reports.inputs.names import Names
 from etalon_reports.inputs.table import ITEM, NO_ANSWER, Table, flags
+from etalon_reports.own_names import INVALID
 from etalon_reports.settings import Settings
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""

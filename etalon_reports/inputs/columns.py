@@ -8,7 +8,16 @@ from functools import cached_property
 from etalon_reports.errors import InputError
 from etalon_reports.inputs.cells import holds_scores, sample_numbers
 from etalon_reports.inputs.disclosure import is_wordy
-from etalon_reports.inputs.headings import ROLES, Role, count_roles, is_usual, numbered, option, places, rank
+from etalon_reports.inputs.headings import (
+    ROLES,
+    ColumnRole,
+    count_roles,
+    heading_rank,
+    is_usual,
+    numbered,
+    option,
+    places,
+)
 from etalon_reports.inputs.table import OWN_SCORE, Table, header_missing
 from etalon_reports.settings import Settings, listed
 from etalon_reports.spelling import setting
@@ -21,11 +30,11 @@ class Columns:
         self.table, self.settings, self.reserved = table, settings, reserved
         self._places = {name: at for at, name in enumerate(table.columns)}
 
-    def chosen(self, role: Role) -> list[int]:
+    def chosen(self, role: ColumnRole) -> list[int]:
         """The columns that the settings name for the role."""
         return places(self.table.columns, option(self.settings, role))
 
-    def candidates(self, role: Role) -> list[int]:
+    def candidates(self, role: ColumnRole) -> list[int]:
         """The columns that could play the role: those in the settings, or else those with the most usual name."""
         if chosen := self.chosen(role):
             return chosen
@@ -34,7 +43,7 @@ class Columns:
         rest = {at: name for at, name in free.items() if at not in self.reserved}
         if ours := [at for at, name in (free if role == "text" else rest).items() if name == role.upper()]:
             return ours
-        ranks = {at: found for at, name in rest.items() if (found := rank(name, role)) is not None}
+        ranks = {at: found for at, name in rest.items() if (found := heading_rank(name, role)) is not None}
         if role == "text":
             ranks = {at: found for at, found in ranks.items() if not found or not self._is_numeric(at)}
         if role == "predicted" and 0 not in ranks.values():
@@ -42,7 +51,7 @@ class Columns:
         best = min(ranks.values(), default=None)
         return [at for at in ranks if ranks[at] == best] or self._nested(rest, role)
 
-    def labels(self, role: Role, besides: Collection[int] = ()) -> list[int]:
+    def labels(self, role: ColumnRole, besides: Collection[int] = ()) -> list[int]:
         """All the columns that hold the role's labels: those chosen, or Topic with Topic 2 and Topic 3."""
         found = self.candidates(role)
         found = [at for at in found if at not in besides] or found
@@ -84,12 +93,12 @@ class Columns:
                 return at
         return self.find("score")
 
-    def _free(self, role: Role) -> dict[int, str]:
+    def _free(self, role: ColumnRole) -> dict[int, str]:
         taken = {at for other in ROLES if other != role for at in self.chosen(other)}
         taken.update(places(self.table.columns, listed(self.settings.group_column)))
         return {at: name for at, name in enumerate(self.table.columns) if at not in taken}
 
-    def _nested(self, columns: dict[int, str], role: Role) -> list[int]:
+    def _nested(self, columns: dict[int, str], role: ColumnRole) -> list[int]:
         """A label in a record that is named for the role, as intent.name or prediction.label."""
         paths = {
             at: name.rpartition(".") for at, name in columns.items() if role in ("category", "predicted")
@@ -106,10 +115,10 @@ class Columns:
     def _is_numeric(self, at: int) -> bool:
         return sample_numbers(self.table, at) is not None
 
-    def find(self, role: Role) -> int | None:
+    def find(self, role: ColumnRole) -> int | None:
         return self.only(self.candidates(role), role)
 
-    def only(self, found: Sequence[int], role: Role) -> int | None:
+    def only(self, found: Sequence[int], role: ColumnRole) -> int | None:
         """The one column of `found`, or None. Several are refused."""
         if len(found) > 1:
             names = " and ".join(self.shown(at) for at in found[:20])
@@ -118,7 +127,7 @@ class Columns:
             raise InputError(f"{self.table.name}: {names} could each be the {role} column. {advice}")
         return found[0] if found else None
 
-    def require(self, role: Role) -> int:
+    def require(self, role: ColumnRole) -> int:
         if (found := self.find(role)) is None:
             raise self.missing(role)
         return found
@@ -127,7 +136,7 @@ class Columns:
         """Is there a column, apart from the text and the ID, that an option could name?"""
         return len(self.table.columns) > bool(self.candidates("text")) + bool(self.candidates("id"))
 
-    def missing(self, role: Role) -> InputError:
+    def missing(self, role: ColumnRole) -> InputError:
         if self.table.headerless:
             return header_missing(self.table.name)
         if names := option(self.settings, role):

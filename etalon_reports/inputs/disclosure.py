@@ -16,8 +16,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from etalon_reports.inputs.texts import letters
+from etalon_reports.own_names import INVALID
 
-INVALID = "(invalid answers)"
 # A value that this many verbatims carry is a name, even if a customer once wrote just that: "delivery".
 ESTABLISHED = 5
 # This many verbatims show which words are common.

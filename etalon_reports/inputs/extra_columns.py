@@ -6,7 +6,7 @@ import numpy as np
 
 from etalon_reports.arrays import Flags, Floats
 from etalon_reports.inputs.cells import in_unit_range
-from etalon_reports.settings import DEFAULT_THRESHOLD, Settings
+from etalon_reports.settings import Settings
 
 # Probabilities are often saved with two digits.
 _ROUNDING = 0.03
@@ -29,14 +29,14 @@ class KnownScores:
 def scores_to_beat(scores: Floats, settings: Settings) -> Floats:
     """For each row: the least score that would be among its answers."""
     count = settings.categories_count if settings.multi_topic else 1
-    threshold = DEFAULT_THRESHOLD if settings.threshold is None and count is None else settings.threshold
+    threshold = settings.threshold_in_force
     least = np.full(len(scores), -np.inf if threshold is None else threshold)
     if count is None or count > scores.shape[1]:
         return least
     return np.fmax(least, np.partition(np.fmax(scores, -np.inf), -count, axis=1)[:, -count])
 
 
-def judge(columns: dict[int, Floats], known: KnownScores) -> dict[int, bool | None]:
+def which_are_categories(columns: dict[int, Floats], known: KnownScores) -> dict[int, bool | None]:
     """Is each a category? None where it would change an answer and the numbers cannot tell."""
     possible = {at: scores for at, scores in columns.items() if not _is_something_else(scores, known)}
     together = known.total + sum(np.nan_to_num(scores, posinf=0) for scores in possible.values())

@@ -8,8 +8,8 @@ from typing import Literal
 
 from etalon_reports.settings import Settings, listed
 
-Role = Literal["text", "category", "predicted", "score", "id"]
-ROLES: tuple[Role, ...] = ("text", "category", "predicted", "score", "id")
+ColumnRole = Literal["text", "category", "predicted", "score", "id"]
+ROLES: tuple[ColumnRole, ...] = ("text", "category", "predicted", "score", "id")
 
 LABEL = "(label|labels|category|categories|class|classes|topic|topics|intent|sentiment|tag|tags)"
 _TRUTH = f"ytrue|ytest|(actual|true|gold|expected|truth|groundtruth|correct){LABEL}?"
@@ -19,7 +19,7 @@ _OTHER_LABEL = (
     "|argomento|etichett[ae]|etiquetas?|clases?)"
 )
 # For each role, its names by rank: those of one rank count only when none of an earlier one is there.
-_USUAL: dict[Role, tuple[str, ...]] = {
+_USUAL: dict[ColumnRole, tuple[str, ...]] = {
     "text": (
         "texts?|verbatims?|sentences?",
         "(comment|feedback|review|message|tweet)(s|text)?|utterance|query|question|document|content|body"
@@ -59,14 +59,14 @@ def plain(name: str) -> str:
 
 
 @lru_cache(maxsize=2**15)
-def rank(name: str, role: Role) -> int | None:
+def heading_rank(name: str, role: ColumnRole) -> int | None:
     """How usual this name is for the role, from 0 for the most usual; None if it is not."""
     word = plain(unicodedata.normalize("NFD", name))
     return next((at for at, pattern in enumerate(_USUAL[role]) if re.fullmatch(pattern, word)), None)
 
 
-def is_usual(name: str, role: Role) -> bool:
-    return rank(name, role) is not None
+def is_usual(name: str, role: ColumnRole) -> bool:
+    return heading_rank(name, role) is not None
 
 
 def is_truth(name: str) -> bool:
@@ -90,12 +90,12 @@ def without_affix(name: str) -> str:
     return match[1] or match[2] if match else name
 
 
-def option(settings: Settings, role: Role) -> tuple[str, ...]:
+def option(settings: Settings, role: ColumnRole) -> tuple[str, ...]:
     """The columns that the settings name for the role."""
     return listed(getattr(settings, f"{role}_column"))
 
 
-def role_of(name: str, settings: Settings) -> Role | None:
+def role_of(name: str, settings: Settings) -> ColumnRole | None:
     named = (role for role in ROLES if places([name], option(settings, role)))
     return next(named, None) or next((role for role in ROLES if is_usual(name, role)), None)
 

@@ -12,6 +12,7 @@ from etalon_reports.errors import InputError
 from etalon_reports.inputs import disclosure, limits
 from etalon_reports.inputs.headings import is_usual
 from etalon_reports.inputs.texts import clean
+from etalon_reports.own_names import INVALID
 from etalon_reports.spelling import setting
 
 NO_CATEGORY = -1
@@ -115,7 +116,7 @@ class Names:
                     self.restyled += count
                     return self.add(meant, file, row, role=role, count=0)
                 if not self._gets_a_code(spelling):
-                    return self.add(disclosure.INVALID, file, row, role=role, count=0)
+                    return self.add(INVALID, file, row, role=role, count=0)
             self._read[cell, predicted] = (
                 self._code(
                     spelling, Name(file, row, within), limited=role not in ("predictions", "settings")
@@ -184,7 +185,7 @@ class Names:
 
     def _gets_a_code(self, answer: str) -> bool:
         """Does an unknown answer get a code of its own? Free answers do not, so there may be any number of them."""
-        if fold(answer) in self._codes or answer == disclosure.INVALID:
+        if fold(answer) in self._codes or answer == INVALID:
             return True
         has_room = len(self.all) < len(self._sure) + limits.CATEGORIES
         return has_room and (disclosure.may_be_a_name(answer) or bool(self._joining_mark(fold(answer))))

@@ -46,12 +46,12 @@ class Predictions:
 
 
 def read_predictions(
-    table: Table, etalon: Verbatims, names: Names, settings: Settings, reach: wide.Reach
+    table: Table, etalon: Verbatims, names: Names, settings: Settings, selectable: wide.Selectable
 ) -> Predictions:
     """Read the answers to the etalon's verbatims. Rows for other texts are only counted."""
     shape = find_shape(table, etalon, names, settings)
     columns, label = shape.columns, next(iter(shape.labels), None)
-    reader = wide.WideReader(shape, etalon, names, reach) if label is None else None
+    reader = wide.WideReader(shape, etalon, names, selectable) if label is None else None
     matcher = Matcher(etalon, columns)
     # A long file with many categories also starts with few texts and many different names.
     if (

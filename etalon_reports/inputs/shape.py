@@ -38,7 +38,7 @@ class Shape:
     labels: dict[int, int | None] = field(default_factory=dict)  # each with its scores; none in a wide file
     known: dict[int, str] = field(default_factory=dict)  # the score columns of the etalon's categories
     extra: dict[int, str] = field(default_factory=dict)  # those of categories that the etalon lacks
-    unsure: dict[int, str] = field(default_factory=dict)  # numeric columns that may be either, or neither
+    undecided: dict[int, str] = field(default_factory=dict)  # numeric columns that may be either, or neither
     # When the answers may be a copy of the etalon's: a column that could be the real ones.
     rival: str | None = None
 
@@ -59,8 +59,8 @@ def find_shape(table: Table, etalon: Verbatims, names: Names, settings: Settings
     if predicted and not _needs_their_scores(columns, predicted[0], known):
         return Shape(columns, _with_scores(columns, predicted))
 
-    extra, unsure = _other_scores(columns, known, etalon, names)
-    numeric = [*known, *extra, *unsure]
+    extra, undecided = _other_scores(columns, known, etalon, names)
+    numeric = [*known, *extra, *undecided]
     if not one_file and not _are_convincing(table, known, names) and (labels := _own_labels(columns)):
         rival = _rival(columns, labels, numeric, names) or _probability_beside(columns, labels[0], names)
         # A nested field that the etalon lacks, such as Rasa's intent.name, was not copied from it.
@@ -74,7 +74,7 @@ def find_shape(table: Table, etalon: Verbatims, names: Names, settings: Settings
         raise no_predictions(columns, one_file)
     is_copy = bool(known) and all(at in copies and not holds_fractions(table, at) for at in known)
     rival = _rival(columns, list(known), [], names) if is_copy else None
-    return Shape(columns, {}, known, extra, unsure, rival)
+    return Shape(columns, {}, known, extra, undecided, rival)
 
 
 def no_predictions(columns: Columns, one_file: bool) -> InputError:
@@ -209,7 +209,7 @@ def _other_scores(
     # Beside prob_Price and prob_Staff, only another prob_ column is a category.
     affixed = bool(known) and all(table.columns[at] != name for at, name in known.items())
     prefixes = {table.columns[at].removesuffix(name) for at, name in known.items()} if affixed else set()
-    extra, unsure = {}, {}
+    extra, undecided = {}, {}
     for at, column in enumerate(table.columns):
         prefix = max((prefix for prefix in prefixes if column.startswith(prefix)), key=len, default="")
         name = column.removeprefix(prefix) or column if prefix else without_affix(column)
@@ -228,8 +228,8 @@ def _other_scores(
         if is_declared or is_between or (name != column and (affixed or not known)) or names.is_known(name):
             extra[at] = name
         else:
-            unsure[at] = name
-    return extra, unsure
+            undecided[at] = name
+    return extra, undecided
 
 
 def _is_like_scores(table: Table, at: int, known: dict[int, str]) -> bool:

@@ -23,7 +23,7 @@ from etalon_reports.settings import Settings
 
 
 @dataclass(frozen=True)
-class Share:
+class CategorySplit:
     category: str
     training: int
     etalon: int
@@ -35,7 +35,7 @@ class Split:
     training: int
     etalon: int
     unusable: int  # rows with no text, and unlabelled or conflicting verbatims: they stay in training
-    shares: tuple[Share, ...]
+    shares: tuple[CategorySplit, ...]
 
 
 def split(source: Source, folder: Path, settings: Settings, share: float, seed: int) -> Split:
@@ -66,7 +66,11 @@ def split(source: Source, folder: Path, settings: Settings, share: float, seed: 
     )
     unusable = int((~usable).sum() + (verbatims.verbatim < 0).sum())
     return Split(
-        files, int(sides[0].sum()), int(tested.sum()), unusable, tuple(map(Share, categories.shown, *totals))
+        files,
+        int(sides[0].sum()),
+        int(tested.sum()),
+        unusable,
+        tuple(map(CategorySplit, categories.shown, *totals)),
     )
 
 

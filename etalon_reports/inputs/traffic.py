@@ -25,7 +25,7 @@ from etalon_reports.inputs.predictions import read_answers, score_fault
 from etalon_reports.inputs.shape import Shape, find_shape
 from etalon_reports.inputs.table import Batch, Table
 from etalon_reports.inputs.verbatims import Verbatims
-from etalon_reports.inputs.wide import Reach, WideReader
+from etalon_reports.inputs.wide import Selectable, WideReader
 from etalon_reports.settings import Settings
 from etalon_reports.spelling import setting
 
@@ -46,10 +46,10 @@ class Said:
 
 
 def read_traffic(
-    table: Table, etalon: Verbatims, names: Names, settings: Settings, reach: Reach
+    table: Table, etalon: Verbatims, names: Names, settings: Settings, selectable: Selectable
 ) -> Iterator[Said]:
     # A column that was no category in the etalon's predictions is none here.
-    shape = replace(find_shape(table, etalon, names, settings), unsure={})
+    shape = replace(find_shape(table, etalon, names, settings), undecided={})
     text = shape.columns.find("text")
     if shape.labels:
         yield from _read_labelled(shape, text, names)
@@ -59,7 +59,7 @@ def read_traffic(
             f"{table.name} has no column for any of the etalon's categories. Is it this model's?"
         )
     for batch in table:
-        reader = WideReader(shape, None, names, reach)
+        reader = WideReader(shape, None, names, selectable)
         reader.add(batch, np.arange(batch.rows.size))
         pairs, scores = map(np.concatenate, zip(*reader.finish(), strict=True))
         yield Said(batch.rows.size, pairs, scores, _texts(batch, text), offered=reader.codes)

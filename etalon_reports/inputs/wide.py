@@ -18,7 +18,7 @@ from etalon_reports.spelling import setting
 
 
 @dataclass(frozen=True)
-class Reach:
+class Selectable:
     """All that any selection could keep: the scores from `floor` up, and each verbatim's `best`."""
 
     floor: float
@@ -28,10 +28,10 @@ class Reach:
 class WideReader:
     """Turns rows of scores into (verbatim, category) pairs, without those that nothing could select."""
 
-    def __init__(self, shape: Shape, etalon: Verbatims | None, names: Names, reach: Reach) -> None:
+    def __init__(self, shape: Shape, etalon: Verbatims | None, names: Names, selectable: Selectable) -> None:
         """With no `etalon`, the texts have no labels."""
         self.shape, self.columns, self.table = shape, shape.columns, shape.columns.table
-        self.names, self.reach, known = names, reach, shape.known
+        self.names, self.selectable, known = names, selectable, shape.known
         codes = {at: self._code(name) for at, name in known.items()}
         self.known = sorted(known, key=lambda at: names.all[codes[at]].shown)  # ties go to the first name
         self.codes = np.array([codes[at] for at in self.known], np.int64)
@@ -42,8 +42,8 @@ class WideReader:
         self.label_column = np.full(etalon.size if etalon else 0, -1)
         if etalon:
             self.label_column[verbatim_of(etalon.pairs)] = column_of[category_of(etalon.pairs)]
-        # Whether the unsure ones are categories is known only once all their values have been seen.
-        self.others: dict[int, list[Floats]] = {at: [] for at in sorted({*shape.extra, *shape.unsure})}
+        # Whether the undecided columns are categories is known only once all their values have been seen.
+        self.others: dict[int, list[Floats]] = {at: [] for at in sorted({*shape.extra, *shape.undecided})}
         self.totals: list[Floats] = []
         self.to_beat: list[Floats] = []
         self.wrong_sum, self.wrong_count = 0.0, 0
@@ -60,7 +60,7 @@ class WideReader:
         self.probabilities &= in_unit_range(scores)
         for at, chunks in self.others.items():
             chunks.append(read_numbers(batch.cells[at]))
-        if self.shape.unsure:
+        if self.shape.undecided:
             every = np.column_stack([scores, *(self.others[at][-1] for at in self.shape.extra)])
             self.totals.append(np.nansum(every, axis=1))
             self.to_beat.append(extra_columns.scores_to_beat(every, self.columns.settings))
@@ -84,7 +84,7 @@ class WideReader:
                 continue
             scores, row = others[at], np.flatnonzero(np.isfinite(others[at]))
             spoke |= scores > 0
-            code = self._code((self.shape.extra | self.shape.unsure)[at])
+            code = self._code((self.shape.extra | self.shape.undecided)[at])
             self.parts.append((pair(verbatim[row], code), scores[row], row))
         # A row of zeros is no prediction, unless it is the one score of a yes-or-no model.
         while self.parts:
@@ -95,10 +95,10 @@ class WideReader:
     def _judge(self, others: dict[int, Floats]) -> dict[int, bool]:
         """Is each of the other columns a category?"""
         verdicts = {at: bool(np.isfinite(others[at]).any()) for at in self.shape.extra}
-        unsure = {at: others[at] for at in self.shape.unsure}
+        undecided = {at: others[at] for at in self.shape.undecided}
         if not self.known:  # no name is the etalon's, which the caller will point out
-            return verdicts | {at: in_unit_range(scores) for at, scores in unsure.items()}
-        if not unsure:
+            return verdicts | {at: in_unit_range(scores) for at, scores in undecided.items()}
+        if not undecided:
             return verdicts
         known = extra_columns.KnownScores(
             total=drain(self.totals),
@@ -108,7 +108,7 @@ class WideReader:
             graded=any((scores % 1 != 0).any() for _, scores, _ in self.parts),
             probabilities=self.probabilities,
         )
-        judged = extra_columns.judge(unsure, known)
+        judged = extra_columns.which_are_categories(undecided, known)
         if doubts := [self.columns.shown(at) for at, verdict in judged.items() if verdict is None]:
             raise InputError(
                 f"{self.table.name}: the etalon has no category for {', '.join(doubts[:20])}, whose numbers would "
@@ -146,9 +146,9 @@ class WideReader:
 
     def _within_reach(self, scores: Floats, verbatim: Ints) -> Flags:
         """For each score: could some threshold and count select it, or is it the label's own?"""
-        wanted = scores >= self.reach.floor
+        wanted = scores >= self.selectable.floor
         rows, left = np.arange(len(scores)), np.fmax(scores, -np.inf)
-        for _ in range(min(self.reach.best, scores.shape[1])):
+        for _ in range(min(self.selectable.best, scores.shape[1])):
             best = left.argmax(axis=1)
             wanted[rows, best] = True
             left[rows, best] = -np.inf

@@ -5,11 +5,11 @@ import json
 import re
 from typing import Any
 
-from etalon_reports.inputs.headings import Role, is_usual, rank
+from etalon_reports.inputs.headings import ColumnRole, heading_rank, is_usual
 
 RECORD = r"""[\[\s]*\{\s*["'][^"']*["']\s*:"""
 WRAPPED = rf"^(\s*```|{RECORD})"
-_ROLES: tuple[Role, ...] = ("predicted", "category")
+_ROLES: tuple[ColumnRole, ...] = ("predicted", "category")
 _FENCE = re.compile(r"^```([a-z]*[ \t]*\r?\n|json)?|```$", re.IGNORECASE)
 
 
@@ -61,7 +61,7 @@ def _answer_of(record: dict[Any, Any]) -> Any:
     if len(named) < len(record) and all(isinstance(value, bool) for value in record.values()):
         return [key for key, value in record.items() if value]
     for role in _ROLES:
-        if ranks := {key: found for key in named if (found := rank(str(key), role)) is not None}:
+        if ranks := {key: found for key in named if (found := heading_rank(str(key), role)) is not None}:
             return record[_only([key for key in ranks if ranks[key] == min(ranks.values())])]
     return _only([value for value in record.values() if isinstance(value, str | list)])
 

@@ -89,11 +89,15 @@ class SeriesNews:
     @property
     def events(self) -> list[Message]:
         """What was changed or decided since the recipient last heard, unless the status says it."""
+        series = self.standing.series
+        late = [record.predictions.name for record in series.late_records if record in self.records]
         events = []
+        if late and series.newest:
+            events.append(Message.of("late", file=late[-1], newest=series.newest.predictions.name))
         for link in self.links:
             if link.kind == "record":
                 events += link.events
-            elif record := self.standing.series.record_in(link.folder):
+            elif record := series.record_in(link.folder):
                 events.append(decided(link, record))
         return [event for event in events if event not in self.standing.reasons]
 

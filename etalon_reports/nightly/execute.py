@@ -204,9 +204,9 @@ class Executor:
 
         It leaves out the verbatims of the etalons on which the file did score.
         """
-        from etalon_reports.evaluation.pipeline import unseen
+        from etalon_reports.evaluation.pipeline import scorable
 
-        own = unseen(loaded)
+        own = scorable(loaded)
         for sheet in filter(None, map(self.scorer.sheet, job.holders)):
             own = own & ~sheet.has(loaded.etalon.verbatims.keys)
         return float(loaded.predictions.answered[own].mean()) if own.any() else 0

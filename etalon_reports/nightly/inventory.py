@@ -133,6 +133,12 @@ def _renamed(entry: Entry, replaced: Input | None, departed: list[Input]) -> Inp
     """
     named = date_in(entry.name)
     for old in reversed(departed):
+        if (
+            named
+            and named.year > old.date.year
+            and (named.month, named.day) == (old.date.month, old.date.day)
+        ):
+            continue  # a mistyped year was corrected, and the file must take its true place
         # run9.csv that comes as run7.csv is pruned is the next of its kind, not a new name.
         next_in_line = named is None and name_pattern(old.name) == name_pattern(entry.name)
         same_day = entry.modified == old.modified or (named in (None, old.date) and not next_in_line)

@@ -8,7 +8,7 @@ from functools import cached_property
 from etalon_reports.archive.manifest import SAMPLES, TRAFFIC, Input, Manifest, Record
 from etalon_reports.archive.series import Series, all_series, etalon_changed, own_inputs, recipe
 from etalon_reports.evaluation.assessment import Message
-from etalon_reports.evaluation.result import RULES, Change, Role
+from etalon_reports.evaluation.result import RULES, FileRole, WhatChanged
 from etalon_reports.nightly.cache import Attempt
 from etalon_reports.nightly.config import Config
 from etalon_reports.nightly.inventory import Inventory
@@ -23,7 +23,7 @@ class Job:
     """Score some predictions in one series."""
 
     series: Series
-    inputs: dict[Role, Input]
+    inputs: dict[FileRole, Input]
     settings: Settings
     style: Style
     holders: tuple[Record, ...]  # the records of these predictions in the model's other series
@@ -57,10 +57,10 @@ class Job:
         """Whether it has not been tried as it is now."""
         return self.slot not in tried or tried[self.slot].key != self.key
 
-    def changes_since(self, record: Record) -> tuple[Change, ...]:
+    def changes_since(self, record: Record) -> tuple[WhatChanged, ...]:
         """The things in which this job differs from the record."""
         training, trained = self.inputs.get("training"), record.inputs.get("training")
-        changed: dict[Change, bool] = {
+        changed: dict[WhatChanged, bool] = {
             "predictions": self.predictions.sha256 != record.predictions.sha256,
             "etalon": etalon_changed(self.inputs, record),
             "training": training is not None and (trained is None or training.sha256 != trained.sha256),
@@ -153,7 +153,7 @@ class Plan:
         own = series.record_of(predictions)
         predictions = own.predictions if own else predictions
         etalon = predictions if self._is_samples(series.name) else self.inventory.etalons[series.name][0]
-        inputs: dict[Role, Input] = {"etalon": etalon, "predictions": predictions}
+        inputs: dict[FileRole, Input] = {"etalon": etalon, "predictions": predictions}
         # Taking the training file away does not make the model unlearn it.
         if training := self.inventory.training_for(predictions) or (own and own.inputs.get("training")):
             inputs["training"] = training

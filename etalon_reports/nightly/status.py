@@ -22,6 +22,8 @@ from etalon_reports.nightly.inventory import Inventory, name_pattern, take_inven
 from etalon_reports.nightly.plan import Plan
 from etalon_reports.storage import Store
 
+_ABOUT_A_YEAR = range(364, 373)  # days; a file may be written up to a week after the date in its name
+
 
 @dataclass
 class ModelState:
@@ -150,8 +152,20 @@ def _delays(model: ModelState, series: Series, latest: Mapping[str, Input]) -> I
             yield Problem("waiting", Message.of("outdated"))
         elif file := _successor_that_left_out(series, plan, latest):
             yield Problem("waiting", Message.of("left_out", file=file.name))
+        if file := _dated_last_year(series):
+            yield Problem("suspect", Message.of("last_year", file=file.name))
         if cause := _why_pin_is_unusable(series):
             yield Problem("waiting", Message.of("pin_unusable", cause=cause))
+
+
+def _dated_last_year(series: Series) -> Input | None:
+    """A late file whose name has about the day on which it was written, but the year before."""
+    accepted_at = series.accepted[-1][0].number if series.accepted else 0
+    for record in series.late_records:
+        file = record.predictions
+        if record.number > accepted_at and (file.time.date() - file.date).days in _ABOUT_A_YEAR:
+            return file
+    return None
 
 
 def _why_pin_is_unusable(series: Series) -> str | None:

@@ -4,8 +4,9 @@ from markupsafe import Markup
 
 from etalon_reports.evaluation.assessment import unlike_etalon
 from etalon_reports.evaluation.result import ENOUGH_EXAMPLES, Alarm, Earlier, Gate, Result
+from etalon_reports.own_names import INVALID
 from etalon_reports.report import handoff, tuning
-from etalon_reports.report.names import Labels, user_text
+from etalon_reports.report.names import ShownNames, user_text
 from etalon_reports.report.numbers import long_date
 from etalon_reports.report.style import gettext, ngettext
 from etalon_reports.report.wording import paragraph, say
@@ -22,7 +23,9 @@ def for_shift() -> Markup:
 
 def for_invalid_answers() -> Markup:
     return say(
-        gettext("Make the model answer with the etalon’s categories, or list its names under [rename].")
+        gettext(
+            "See what the model answers: fix its errors, or list its own names for categories under [rename]."
+        )
     )
 
 
@@ -30,7 +33,21 @@ def for_missing_answers() -> Markup:
     return say(gettext("Get the missing predictions and score again. Until then they count as mistakes."))
 
 
-def for_fall(result: Result, alarm: Alarm, label: Labels) -> Markup:
+def for_guessing() -> Markup:
+    return say(gettext("Check that the right model answered, and that each answer is beside its own text."))
+
+
+def for_perfect_score() -> Markup:
+    return say(
+        gettext("Check that the predictions are no copy of the etalon, and that the model never saw it.")
+    )
+
+
+def for_seen_verbatims() -> Markup:
+    return say(gettext("Train without the etalon’s verbatims, or add new ones to the etalon."))
+
+
+def for_fall(result: Result, alarm: Alarm, label: ShownNames) -> Markup:
     if settings := alarm.earlier.settings:
         sentence = gettext("Undo the change to %(settings)s, or accept the fall if it is intended.")
         return say(sentence, settings=", ".join(change.name for change in settings))
@@ -53,7 +70,7 @@ def for_fall(result: Result, alarm: Alarm, label: Labels) -> Markup:
     return paragraph([step, say(sentence, n=broken)])
 
 
-def for_gate(result: Result, gate: Gate, label: Labels) -> Markup:
+def for_gate(result: Result, gate: Gate, label: ShownNames) -> Markup:
     if not gate.categories:
         return tuning.advice(result) or _improve_costliest(result, label)
     name = gate.categories[0]
@@ -62,11 +79,9 @@ def for_gate(result: Result, gate: Gate, label: Labels) -> Markup:
     return _improve(result, name, label, misses=by_measure.get(gate.name, _mostly_misses(result, name)))
 
 
-def with_no_problem(result: Result, label: Labels) -> Markup:
+def with_no_problem(result: Result, label: ShownNames) -> Markup:
     if result.findings.perfect:
-        return say(
-            gettext("Check that the predictions are no copy of the etalon, and that the model never saw it.")
-        )
+        return for_perfect_score()
     if unlike_etalon(result.traffic):
         return say(
             gettext("Label recent production texts and add them to the etalon. The workbook lists some.")
@@ -76,14 +91,14 @@ def with_no_problem(result: Result, label: Labels) -> Markup:
     return handoff.advice(result) or tuning.advice(result) or _improve_costliest(result, label)
 
 
-def _improve_costliest(result: Result, label: Labels) -> Markup:
+def _improve_costliest(result: Result, label: ShownNames) -> Markup:
     if not result.findings.fix_first:
         return say(gettext("Review the mistakes that the workbook lists."))
     fix = result.findings.fix_first[0]
     return _improve(result, fix.name, label, misses=fix.cause == "misses")
 
 
-def _improve(result: Result, name: str, label: Labels, *, misses: bool) -> Markup:
+def _improve(result: Result, name: str, label: ShownNames, *, misses: bool) -> Markup:
     if mixup := _main_mixup(result, name, misses=misses):
         sentence = gettext("To improve the model, add training examples that tell %(actual)s from %(said)s.")
         return say(sentence, actual=label[mixup[0]], said=label[mixup[1]])
@@ -107,7 +122,7 @@ def _main_mixup(result: Result, name: str, *, misses: bool) -> tuple[str, str] |
         (cell.count, cell.actual, cell.predicted)
         for cell in result.confusion or result.mixups or ()
         if cell.predicted
-        and cell.predicted != cell.actual
+        and cell.predicted not in (cell.actual, INVALID)
         and name == (cell.actual if misses else cell.predicted)
     ]
     count, actual, said = max(mixups, key=lambda mixup: mixup[0], default=(0, "", ""))

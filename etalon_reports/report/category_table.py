@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from etalon_reports.evaluation.result import Category, Result
 from etalon_reports.report.names import width
 from etalon_reports.report.numbers import NONE, interval, percent, signed_percent, thousands, threshold
-from etalon_reports.report.standings import PAGE_WIDTH, standing, weakness, worst_first
+from etalon_reports.report.ratings import PAGE_WIDTH, rating, weakness, worst_first
 from etalon_reports.report.style import gettext
 from etalon_reports.report.templating import template_exports
 
@@ -21,7 +21,7 @@ _F1 = 8
 
 
 @dataclass(frozen=True)
-class Cell:
+class Figure:
     text: str
     style: str = ""
     span: int = 1
@@ -31,12 +31,12 @@ class Cell:
 class Row:
     category: Category
     is_main: bool  # a main topic's subtotal
-    cells: list[Cell]  # between the name and the quadrant
-    standing: str
+    cells: list[Figure]  # between the name and the quadrant
+    rating: str
 
 
 @dataclass(frozen=True)
-class Column:
+class FigureColumn:
     title: str
     signs: dict[str, int]  # the most of each blank or sign that a figure has
     gaps: int
@@ -67,15 +67,15 @@ def category_table(result: Result, *, printed: bool) -> CategoryTable:
     titles.append(gettext("Count"))
     columns = [_column(title, {row[at] for row in figures}) for at, title in enumerate(titles)]
 
-    standings = template_exports("report/words.html").STANDINGS
-    quadrant = max(width(about["short"]) for about in standings.values()) + 1
+    ratings = template_exports("report/words.html").RATINGS
+    quadrant = max(width(about["short"]) for about in ratings.values()) + 1
     longest = max(7, *(width(category.name[:60]) for category in result.categories))
     needed = sum(column.width for column in columns) + quadrant
     # Long names may shrink the type a little; large counts shrink it as far as they must.
     comfortable = max(PAGE_WIDTH / (needed + longest + 1), 0.78)
     font_size = min(0.92, comfortable, PAGE_WIDTH / (needed + min(longest + 1, 14)))
     spare = min(max(PAGE_WIDTH / font_size - needed - longest - 2, 0) / len(columns), 1.5)
-    columns = [Column(c.title, c.signs, c.gaps + int(spare / _GAP_WIDTH)) for c in columns]
+    columns = [FigureColumn(c.title, c.signs, c.gaps + int(spare / _GAP_WIDTH)) for c in columns]
 
     joined = printed and len(ordered) > _MOST_IN_OWN_CELLS
     rows = [
@@ -83,7 +83,7 @@ def category_table(result: Result, *, printed: bool) -> CategoryTable:
             category,
             is_main,
             _cells(category, own, columns if joined and not is_main else None),
-            standing(category),
+            rating(category),
         )
         for (category, is_main), own in zip(ordered, figures, strict=True)
     ]
@@ -100,11 +100,11 @@ def _figures(c: Category, *, with_beta: bool) -> list[str]:
     ]
 
 
-def _column(title: str, figures: set[str]) -> Column:
+def _column(title: str, figures: set[str]) -> FigureColumn:
     shapes = {figure.translate(_BLANKS) for figure in figures if _is_regular(figure)}
     signs = {sign: max((shape.count(sign) for shape in shapes), default=0) for sign in _WIDTHS}
     room = max(width(title) + 0.5 - _signs_width(signs), 1)
-    return Column(title, {sign: n for sign, n in signs.items() if n}, math.ceil(room / _GAP_WIDTH))
+    return FigureColumn(title, {sign: n for sign, n in signs.items() if n}, math.ceil(room / _GAP_WIDTH))
 
 
 def _signs_width(signs: dict[str, int]) -> float:
@@ -116,20 +116,20 @@ def _is_regular(figure: str) -> bool:
     return figure != NONE and "<" not in figure and ">" not in figure
 
 
-def _cells(category: Category, figures: list[str], columns: list[Column] | None) -> list[Cell]:
+def _cells(category: Category, figures: list[str], columns: list[FigureColumn] | None) -> list[Figure]:
     """The row's cells. Given `columns`, neighbours of the same style are joined into one."""
     styles = {_F1: "strong", len(figures) - 1: "strong over" if category.miscounted else ""}
-    cells: list[Cell] = []
+    cells: list[Figure] = []
     can_join = False
     for at, figure in enumerate(figures):
         style = styles.get(at, "")
         if not columns or style or not _is_regular(figure):
-            cells.append(Cell(figure, style))
+            cells.append(Figure(figure, style))
             can_join = False
         elif can_join:
-            cells[-1] = Cell(cells[-1].text + columns[at].padded(figure), "joined", cells[-1].span + 1)
+            cells[-1] = Figure(cells[-1].text + columns[at].padded(figure), "joined", cells[-1].span + 1)
         else:
-            cells.append(Cell(figure))
+            cells.append(Figure(figure))
             can_join = True
     return cells
 

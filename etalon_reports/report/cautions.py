@@ -7,10 +7,10 @@ from typing import Literal
 from markupsafe import Markup
 
 from etalon_reports.evaluation.result import ENOUGH_EXAMPLES, Category, Result
-from etalon_reports.report.names import Labels
+from etalon_reports.report.names import ShownNames
 from etalon_reports.report.numbers import percent, whole_percent
 from etalon_reports.report.overview import fixes
-from etalon_reports.report.standings import by_standing
+from etalon_reports.report.ratings import by_rating
 from etalon_reports.report.style import gettext, ngettext
 from etalon_reports.report.wording import listed, paragraph, say, strong
 
@@ -29,20 +29,20 @@ class Trust:
     cautions: list[Markup]
 
 
-def trust(result: Result, label: Labels) -> Trust:
+def trust(result: Result, label: ShownNames) -> Trust:
     faults = list(_faults(result))
     cautions = [*faults, *_about_answers(result, label), *_about_etalon(result, label)]
     return Trust("no" if faults or result.incomplete else "with_care" if cautions else "yes", cautions)
 
 
-def biases(categories: list[Category], label: Labels) -> Markup:
+def biases(categories: list[Category], label: ShownNames) -> Markup:
     """A sentence for each miscounted category, the furthest off first. The lesser ones are only named."""
     off = sorted((c for c in categories if c.miscounted), key=lambda c: -abs(c.count_bias or 0))
     rest = listed([label[c.name] for c in off[_MOST_BIASES:]], _MOST_NAMED)
     return paragraph([*(_count_bias(c, label) for c in off[:_MOST_BIASES]), rest])
 
 
-def _count_bias(category: Category, label: Labels) -> Markup:
+def _count_bias(category: Category, label: ShownNames) -> Markup:
     bias = category.count_bias or 0
     if bias > 0:
         sentence = gettext("%(name)s is counted %(share)s too high.")
@@ -74,7 +74,7 @@ def _faults(result: Result) -> Iterator[Markup]:
         )
 
 
-def _about_answers(result: Result, label: Labels) -> Iterator[Markup]:
+def _about_answers(result: Result, label: ShownNames) -> Iterator[Markup]:
     data, findings = result.data, result.findings
     if n := data.missing_predictions:
         lead = ngettext("%(n)s verbatim has no prediction.", "%(n)s verbatims have no prediction.", n)
@@ -100,9 +100,7 @@ def _about_answers(result: Result, label: Labels) -> Iterator[Markup]:
         )
     if miscounted := sorted((c for c in result.categories if c.miscounted), key=lambda c: -abs(c.fp - c.fn)):
         n = len(miscounted)
-        lead = ngettext(
-            "Correct %(n)s count before you publish it.", "Correct %(n)s counts before you publish them.", n
-        )
+        lead = ngettext("The model miscounts %(n)s category.", "The model miscounts %(n)s categories.", n)
         # Page 1 has already given the bias beside each category that it lists.
         beside = {row.category.name for row in fixes(result)}
         if others := [c for c in miscounted if c.name not in beside]:
@@ -117,7 +115,7 @@ def _about_answers(result: Result, label: Labels) -> Iterator[Markup]:
         yield _caution(lead, gettext("The commonest was taken."), n=n)
 
 
-def _about_etalon(result: Result, label: Labels) -> Iterator[Markup]:
+def _about_etalon(result: Result, label: ShownNames) -> Iterator[Markup]:
     data, health = result.data, result.health
     low, high = result.intervals.weighted_f1
     if high - low > _WIDE:
@@ -137,7 +135,7 @@ def _about_etalon(result: Result, label: Labels) -> Iterator[Markup]:
             n,
         )
         yield _caution(lead, n=n)
-    if few := [label[category.name] for category in by_standing(result)["few"]]:
+    if few := [label[category.name] for category in by_rating(result)["few"]]:
         rest = gettext("The etalon has fewer than %(n)s of: %(names)s.")
         yield _caution(gettext("Too few examples."), rest, n=ENOUGH_EXAMPLES, names=listed(few, _MOST_NAMED))
     if health and health.not_tested:
@@ -154,8 +152,8 @@ def _about_etalon(result: Result, label: Labels) -> Iterator[Markup]:
         yield _caution(gettext("The setting %(name)s was not applied."), rest, name=name)
 
 
-def not_tested(names: tuple[str, ...], label: Labels, most: int) -> Markup:
-    rest = gettext("In the training file, but not in the etalon: %(names)s.")
+def not_tested(names: tuple[str, ...], label: ShownNames, most: int) -> Markup:
+    rest = gettext("In the training file, but not among the scored verbatims: %(names)s.")
     return _caution(gettext("Not tested."), rest, names=listed([label[name] for name in names], most))
 
 

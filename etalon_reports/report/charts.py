@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from etalon_reports.evaluation.result import Category, Result, Share, TrendPoint
 from etalon_reports.report.overview import fixes
-from etalon_reports.report.standings import standing
+from etalon_reports.report.ratings import rating
 
 Point = tuple[float, float]
 
@@ -36,7 +36,7 @@ def polyline(points: Sequence[Point]) -> str:
 class Marker:
     """A numbered category: `spot` is where it stands, `badge` where its number has room."""
 
-    standing: str
+    rating: str
     spot: Point
     badge: Point
 
@@ -55,7 +55,7 @@ class Scatter:
     x: Scale
     y: Scale
     areas: dict[str, Area]  # by quadrant
-    dots: dict[str, list[Point]]  # by standing
+    dots: dict[str, list[Point]]  # by rating
     markers: list[Marker]
 
 
@@ -73,10 +73,10 @@ def scatter(result: Result) -> Scatter:
     for category in (row.category for row in fixes(result)):
         shown.pop(category.name, None)
         badge = _free_place(spot(category), [marker.badge for marker in markers])
-        markers.append(Marker(standing(category), spot(category), badge))
+        markers.append(Marker(rating(category), spot(category), badge))
     dots: dict[str, set[Point]] = {}
     for category in shown.values():
-        dots.setdefault(standing(category), set()).add(spot(category))
+        dots.setdefault(rating(category), set()).add(spot(category))
     taken = [place for marker in markers for place in (marker.spot, marker.badge)]
     taken += [dot for some in dots.values() for dot in some]
     across, up = x.at(result.settings.high), y.at(result.settings.high)

@@ -9,7 +9,7 @@ from typing import Literal
 from etalon_reports.evaluation.result import Category, Cell, Result
 from etalon_reports.report.names import shorten_apart, width
 from etalon_reports.report.numbers import thousands
-from etalon_reports.report.standings import PAGE_WIDTH
+from etalon_reports.report.ratings import PAGE_WIDTH
 from etalon_reports.report.style import gettext
 
 _MOST_IN_TABLE = 20

@@ -6,8 +6,8 @@ from typing import Any
 
 from etalon_reports.correcting.words import words_in
 from etalon_reports.evaluation.result import Alarm, Category, Comparison, Handoff, Result, Traffic, Tuning
-from etalon_reports.report import standings
-from etalon_reports.report.sheets import Column, Sheets, capped
+from etalon_reports.report import ratings
+from etalon_reports.report.sheets import SheetColumn, Sheets, capped
 from etalon_reports.report.style import gettext, pgettext, style
 from etalon_reports.report.templating import template_exports
 
@@ -16,7 +16,7 @@ def add_categories(sheets: Sheets, result: Result) -> None:
     columns = [_category(), *_category_columns()]
     if result.groups:
         columns.append(_main_topic())
-    rows = ((*_category_row(c), c.group)[: len(columns)] for c in standings.worst_first(result))
+    rows = ((*_category_row(c), c.group)[: len(columns)] for c in ratings.worst_first(result))
     sheets.table(pgettext("sheet", "Categories"), columns, rows)
 
 
@@ -27,10 +27,10 @@ def add_matrix(sheets: Sheets, result: Result) -> None:
         rows = [
             row for c in result.categories for row in ((c.name, yes, c.tp, c.fn), (c.name, no, c.fp, c.tn))
         ]
-        answers = [Column(gettext("PREDICTED yes")), Column(gettext("PREDICTED no"))]
-        sheets.table(name, [_category(), Column(gettext("ACTUAL"), "text"), *answers], rows)
+        answers = [SheetColumn(gettext("PREDICTED yes")), SheetColumn(gettext("PREDICTED no"))]
+        sheets.table(name, [_category(), SheetColumn(gettext("ACTUAL"), "text"), *answers], rows)
         # NOTE: Two headings: the category that the model missed, and the one that it said instead.
-        columns = [Column(gettext("Missed"), "text", 36), Column(gettext("Said"), "text", 36)]
+        columns = [SheetColumn(gettext("Missed"), "text", 36), SheetColumn(gettext("Said"), "text", 36)]
         mixups = ((cell.actual, cell.predicted, cell.count) for cell in result.mixups or ())
         sheets.table(pgettext("sheet", "Mix-ups"), [*columns, _count()], mixups)
         return
@@ -46,13 +46,13 @@ def add_matrix(sheets: Sheets, result: Result) -> None:
 def add_details(sheets: Sheets, result: Result) -> None:
     """The whole of each list that the PDF may shorten."""
     if result.groups:
-        topics = standings.worst_first(replace(result, categories=result.groups.categories))
+        topics = ratings.worst_first(replace(result, categories=result.groups.categories))
         columns = [_main_topic(), *_category_columns()]
         sheets.table(pgettext("sheet", "Main topics"), columns, map(_category_row, topics))
     if result.traffic:
         _shares(sheets, result.traffic)
     if rows := result.data.disputed_rows:
-        columns = [Column(words_in(style().language).row, "plain")]
+        columns = [SheetColumn(words_in(style().language).row, "plain")]
         note = capped(len(rows), result.data.disputed)
         sheets.table(pgettext("sheet", "Labellers disagree"), columns, ([row] for row in rows), note)
     if result.alarms:
@@ -65,8 +65,8 @@ def add_details(sheets: Sheets, result: Result) -> None:
         _handoff(sheets, result.handoff)
     if result.slices:
         columns = [
-            Column(gettext("Slice"), "text", 30),
-            Column("n"),
+            SheetColumn(gettext("Slice"), "text", 30),
+            SheetColumn("n"),
             *_ratios(gettext("Weighted F1")),
             *_ends(),
         ]
@@ -76,26 +76,26 @@ def add_details(sheets: Sheets, result: Result) -> None:
         # NOTE: Three headings over counts of verbatims.
         titles = gettext("In training"), gettext("In etalon"), gettext("To add")
         short = ((s.name, s.training, s.etalon, s.add) for s in result.health.short)
-        sheets.table(pgettext("sheet", "Etalon health"), [_category(), *map(Column, titles)], short)
+        sheets.table(pgettext("sheet", "Etalon health"), [_category(), *map(SheetColumn, titles)], short)
 
 
-def _category_columns() -> list[Column]:
+def _category_columns() -> list[SheetColumn]:
     return [
-        Column(gettext("Total")),
+        SheetColumn(gettext("Total")),
         *_ratios(gettext("Percent")),
-        *map(Column, ("TP", "TN", "FP", "FN")),
+        *map(SheetColumn, ("TP", "TN", "FP", "FN")),
         *_ratios(gettext("Precision"), gettext("Recall"), "F1"),
         # NOTE: Two headings: the lower and the upper end of F1's confidence interval.
         *_ratios(gettext("F1 from"), gettext("F1 to")),
         *_ratios(gettext("F-beta")),
-        Column(gettext("Quadrant"), "text", 26),
+        SheetColumn(gettext("Quadrant"), "text", 26),
         # NOTE: How far the model over- or under-counts a category.
-        Column(gettext("Count bias"), "signed"),
+        SheetColumn(gettext("Count bias"), "signed"),
     ]
 
 
 def _category_row(c: Category) -> tuple[Any, ...]:
-    quadrant = template_exports("report/words.html").STANDINGS[standings.standing(c)]["title"]
+    quadrant = template_exports("report/words.html").RATINGS[ratings.rating(c)]["title"]
     counts = c.name, c.total, c.percent, c.tp, c.tn, c.fp, c.fn
     return *counts, c.precision, c.recall, c.f1, *c.f1_interval, c.f_beta, str(quadrant), c.count_bias
 
@@ -105,13 +105,13 @@ def _shares(sheets: Sheets, traffic: Traffic) -> None:
     if traffic.unlike_etalon:
         advice["unknown"] = gettext("the traffic is unlike the etalon")
     columns = [
-        Column(gettext("Name"), "text", 36),
+        SheetColumn(gettext("Name"), "text", 36),
         # NOTE: A heading over cells that say Main topic or Category.
-        Column(gettext("Level"), "text", 16),
+        SheetColumn(gettext("Level"), "text", 16),
         _count(),
         *_ratios(gettext("As counted"), gettext("Corrected")),
         *_ends(),
-        Column(gettext("Advice"), "text", 32),
+        SheetColumn(gettext("Advice"), "text", 32),
     ]
     rows = (
         (s.name, level, s.count, s.counted, s.corrected, *(s.interval or (None, None)), advice[s.advice])
@@ -127,11 +127,11 @@ def _alarms(sheets: Sheets, alarms: Sequence[Alarm]) -> None:
     # NOTE: What an alarm compares with: the baseline, or the best predictions so far.
     against = {"baseline": gettext("baseline"), "best": gettext("best")}
     columns = [
-        Column(gettext("Kind"), "text"),
-        Column(gettext("Name"), "text", 36),
+        SheetColumn(gettext("Kind"), "text"),
+        SheetColumn(gettext("Name"), "text", 36),
         # NOTE: A heading: compared with what.
-        Column(gettext("Against"), "text"),
-        Column(gettext("Predictions"), "text", 30),
+        SheetColumn(gettext("Against"), "text"),
+        SheetColumn(gettext("Predictions"), "text", 30),
         *_ratios(gettext("F1 then"), gettext("F1 now")),
     ]
     rows = ((kinds[a.kind], a.name, against[a.against], a.earlier.name, a.before, a.now) for a in alarms)
@@ -141,7 +141,7 @@ def _alarms(sheets: Sheets, alarms: Sequence[Alarm]) -> None:
 def _change(sheets: Sheets, comparison: Comparison) -> None:
     columns = [_category(), *_ratios(gettext("Baseline F1"), "F1", gettext("Change"))]
     # NOTE: A heading over yes or no: is the change more than chance?
-    columns.append(Column(gettext("Clear change"), "text"))
+    columns.append(SheetColumn(gettext("Clear change"), "text"))
     rows = (
         (c.name, c.baseline_f1, c.f1, c.change, gettext("yes") if c.clear else gettext("no"))
         for c in sorted(comparison.categories, key=lambda c: c.change)
@@ -151,8 +151,8 @@ def _change(sheets: Sheets, comparison: Comparison) -> None:
 
 def _threshold(sheets: Sheets, tuning: Tuning) -> None:
     columns = [
-        Column(gettext("Threshold"), "plain"),
-        Column(gettext("Categories Count")),
+        SheetColumn(gettext("Threshold"), "plain"),
+        SheetColumn(gettext("Categories Count")),
         *_ratios(gettext("Weighted precision"), gettext("Weighted recall")),
         *_ratios(gettext("Weighted F1"), gettext("Weighted F-beta")),
     ]
@@ -163,7 +163,7 @@ def _threshold(sheets: Sheets, tuning: Tuning) -> None:
 def _handoff(sheets: Sheets, handoff: Handoff) -> None:
     # NOTE: Handing the verbatims that the model is unsure of to a human.
     name = pgettext("sheet", "Hand-off")
-    threshold = Column(gettext("Threshold"), "plain")
+    threshold = SheetColumn(gettext("Threshold"), "plain")
     if handoff.categories is None:
         # NOTE: The share of verbatims that the model answers without a human.
         columns = [threshold, *_ratios(gettext("Automated"), gettext("Precision"))]
@@ -175,21 +175,21 @@ def _handoff(sheets: Sheets, handoff: Handoff) -> None:
         )
 
 
-def _category() -> Column:
-    return Column(gettext("Category"), "text", 36)
+def _category() -> SheetColumn:
+    return SheetColumn(gettext("Category"), "text", 36)
 
 
-def _main_topic() -> Column:
-    return Column(gettext("Main topic"), "text", 36)
+def _main_topic() -> SheetColumn:
+    return SheetColumn(gettext("Main topic"), "text", 36)
 
 
-def _count() -> Column:
-    return Column(pgettext("how many", "Count"))
+def _count() -> SheetColumn:
+    return SheetColumn(pgettext("how many", "Count"))
 
 
-def _ends() -> list[Column]:
+def _ends() -> list[SheetColumn]:
     return _ratios(pgettext("end of an interval", "From"), pgettext("end of an interval", "To"))
 
 
-def _ratios(*titles: str) -> list[Column]:
-    return [Column(title, "ratio") for title in titles]
+def _ratios(*titles: str) -> list[SheetColumn]:
+    return [SheetColumn(title, "ratio") for title in titles]

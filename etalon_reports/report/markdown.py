@@ -3,6 +3,7 @@
 import re
 
 from etalon_reports.evaluation.result import Result
+from etalon_reports.own_names import NOT_SPECIFIED
 from etalon_reports.report.names import printable, shorten
 from etalon_reports.report.templating import render_template
 from etalon_reports.report.verdict import headline, next_step
@@ -22,7 +23,7 @@ def summary(result: Result) -> str:
     return render_template(
         "markdown/report.txt",
         result=result,
-        model=None if result.model == "not specified" else result.model,
+        model=None if result.model == NOT_SPECIFIED else result.model,
         headline=escape(headline(result)),
         next_step=escape(next_step(result)),
         moved=moved,

@@ -8,6 +8,7 @@ from os.path import commonprefix
 
 from markupsafe import Markup, escape
 
+from etalon_reports.own_names import INVALID
 from etalon_reports.report.style import gettext
 
 # In em: about 100 Latin letters.
@@ -47,7 +48,7 @@ def _start(text: str, room: float) -> str:
 
 def shorten(text: str, room: float) -> str:
     """`text`, with its middle left out if it is wider than `room` em."""
-    if text == "(invalid answers)":  # the one name that is ours
+    if text == INVALID:  # the one name that is ours
         return gettext("(invalid answers)")
     if _start(text, room) != text:
         text = _start(text, room * 0.6) + "…" + _start(text[::-1], room * 0.4 - 1)[::-1]
@@ -84,12 +85,12 @@ def user_text(text: str, room: float = _WIDEST_LABEL) -> Markup:
     return isolate(shorten(text, room))
 
 
-class Labels(dict[str, Markup]):
+class ShownNames(dict[str, Markup]):
     """Names as they are shown. Any other, such as that of a category that is gone, is shortened by itself."""
 
     def __missing__(self, name: str) -> Markup:
         return user_text(name)
 
 
-def labels(names: Iterable[str]) -> Labels:
-    return Labels({name: isolate(short) for name, short in shorten_apart(names, _WIDEST_LABEL).items()})
+def labels(names: Iterable[str]) -> ShownNames:
+    return ShownNames({name: isolate(short) for name, short in shorten_apart(names, _WIDEST_LABEL).items()})

@@ -13,6 +13,7 @@ def outcome_word(outcome: str) -> str:
         "failed gate": gettext("failed gate"),
         "incomplete": gettext("incomplete"),
         "worse": gettext("worse"),
+        "suspect": gettext("suspect"),
         "stale": gettext("stale"),
         "waiting": gettext("waiting"),
         "retired": gettext("retired"),

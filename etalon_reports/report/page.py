@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from etalon_reports.evaluation.assessment import unlike_etalon
 from etalon_reports.evaluation.result import ENOUGH_EXAMPLES, Result
-from etalon_reports.report import cautions, charts, confusion, handoff, overview, standings, tuning, wording
+from etalon_reports.report import cautions, charts, confusion, handoff, overview, ratings, tuning, wording
 from etalon_reports.report.category_table import category_table
 from etalon_reports.report.names import labels
 from etalon_reports.report.templating import render_template
@@ -54,7 +54,7 @@ def _page_1(result: Result) -> dict[str, Any]:
         "targets": overview.targets(result),
         "fixes": overview.fixes(result),
         "handoff_advice": handoff.advice(result),
-        "groups": standings.by_standing(result),
+        "groups": ratings.by_rating(result),
         "trust": cautions.trust(result, label),
         "enough": ENOUGH_EXAMPLES,
         "strong": wording.strong,

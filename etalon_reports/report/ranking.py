@@ -36,10 +36,10 @@ def verdict(ranking: Ranking) -> str:
     return " ".join(template_exports("ranking/words.txt").verdict(ranking, _tied(ranking)).split())
 
 
-def standings(ranking: Ranking) -> list[str]:
+def outcomes(ranking: Ranking) -> list[str]:
     """Each model's place, in a few words."""
     words = template_exports("ranking/words.txt")
-    return [words.standing(model) for model in ranking.models]
+    return [words.outcome(model) for model in ranking.models]
 
 
 def summary(ranking: Ranking) -> str:
@@ -72,7 +72,7 @@ def _context(ranking: Ranking, most_rows: int) -> dict[str, Any]:
     rows = [category for category in ranking.categories if any(category.differs[:_MOST_COLUMNS])][:most_rows]
     return {
         "ranking": ranking,
-        "standings": standings(ranking),
+        "outcomes": outcomes(ranking),
         "columns": columns,
         "rows": rows,
         "is_cut": len(rows) < len(ranking.categories) or len(columns) < len(ranking.models),

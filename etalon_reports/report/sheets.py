@@ -30,7 +30,7 @@ _STYLES["upright"] = _STYLES["heading"] | {"rotation": 90, "align": "center"}
 
 
 @dataclass(frozen=True)
-class Column:
+class SheetColumn:
     title: str
     style: str = "count"
     least_width: float = 12
@@ -42,7 +42,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class DropDown(Column):
+class DropDown(SheetColumn):
     """A column for the reader to fill in. Other values may be typed too."""
 
     choices: str = ""  # a range of cells
@@ -64,13 +64,15 @@ class Sheets:
 
     def facts(self, name: str, rows: Iterable[tuple[str, Any, str]]) -> None:
         """A label, a value and the value's style on each row."""
-        sheet = self._sheet(name, [Column(gettext("Item"), "text", 38), Column(gettext("Value"), "text", 68)])
+        sheet = self._sheet(
+            name, [SheetColumn(gettext("Item"), "text", 38), SheetColumn(gettext("Value"), "text", 68)]
+        )
         for row, (label, value, style) in enumerate(rows, 1):
             self._write(sheet, row, 0, label, "text")
             self._write(sheet, row, 1, value, style, "left")
 
     def table(
-        self, name: str, columns: Sequence[Column], rows: Iterable[Sequence[Any]], note: str = ""
+        self, name: str, columns: Sequence[SheetColumn], rows: Iterable[Sequence[Any]], note: str = ""
     ) -> None:
         top = row = 1 if note else 0
         sheet = self._sheet(name, columns, top)
@@ -104,7 +106,7 @@ class Sheets:
         counts: Mapping[tuple[int, int], int],
     ) -> None:
         """Add a sheet of counts. Zeros stay blank: at 5,000 categories there would be 25 million of them."""
-        sheet = self._sheet(name, [Column(corner, "text", 36)])
+        sheet = self._sheet(name, [SheetColumn(corner, "text", 36)])
         sheet.set_row(0, min(220, 24 + 6 * max(map(len, columns))))
         sheet.set_column(1, len(columns), 3 + len(f"{max(counts.values()):,}"))
         for at, title in enumerate(columns, 1):
@@ -115,7 +117,7 @@ class Sheets:
             self._write(sheet, row + 1, at + 1, count, "right" if row == at else "wrong")
         sheet.autofilter(0, 0, len(rows), len(columns))
 
-    def _sheet(self, name: str, columns: Sequence[Column], top: int = 0) -> Any:
+    def _sheet(self, name: str, columns: Sequence[SheetColumn], top: int = 0) -> Any:
         sheet = self._book.add_worksheet(name)
         sheet.freeze_panes(top + 1, 1)
         for at, column in enumerate(columns):

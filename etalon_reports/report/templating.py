@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 
 from etalon_reports.evaluation.assessment import Message
 from etalon_reports.languages import translations
+from etalon_reports.own_names import NOT_SPECIFIED
 from etalon_reports.report import charts, names, numbers
 from etalon_reports.report.outcomes import outcome_word
 from etalon_reports.report.style import style
@@ -53,7 +54,7 @@ def _environment(language: str) -> Environment:
         "word_html": _word_html,
     }
     environment.tests["naming_a_setting"] = names_a_setting
-    environment.globals |= {"trend_chart": charts.trend_chart, "style": style}
+    environment.globals |= {"trend_chart": charts.trend_chart, "style": style, "NOT_SPECIFIED": NOT_SPECIFIED}
     return environment
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from etalon_reports.evaluation.result import Result, Setting, Tuning
+from etalon_reports.evaluation.result import GridPoint, Result, Tuning
 from etalon_reports.report.charts import Scale, polyline
 from etalon_reports.report.numbers import percent
 from etalon_reports.report.numbers import threshold as threshold_text
@@ -18,11 +18,11 @@ _WORTHWHILE = 0.005
 
 @dataclass(frozen=True)
 class Sweep:
-    in_use: Setting
-    best: Setting
+    in_use: GridPoint
+    best: GridPoint
     ticks: list[float | None]  # the thresholds that the chart names
     thresholds: list[float | None]  # the grid's columns
-    rows: dict[int | None, list[Setting | None]]  # by Categories Count
+    rows: dict[int | None, list[GridPoint | None]]  # by Categories Count
     shade: Scale  # from weighted F-beta to the depth of a cell's colour
     x: dict[float | None, float]  # by threshold
     y: Scale

@@ -17,12 +17,12 @@ from etalon_reports.evaluation.assessment import (
 )
 from etalon_reports.evaluation.result import Alarm, Earlier, Gate, Result, SettingChange
 from etalon_reports.report import advice
-from etalon_reports.report.names import Labels, labels, user_text
+from etalon_reports.report.names import ShownNames, labels, user_text
 from etalon_reports.report.numbers import percent, percent_beside, points, set_percent
-from etalon_reports.report.standings import QUADRANTS, by_standing
+from etalon_reports.report.ratings import QUADRANTS, by_rating
 from etalon_reports.report.style import gettext, ngettext
 from etalon_reports.report.templating import word
-from etalon_reports.report.wording import paragraph, say
+from etalon_reports.report.wording import listed, paragraph, say
 
 Tone = Literal["bad", "wary", "good"]
 
@@ -37,7 +37,7 @@ class Verdict:
     next_step: Markup
 
 
-def verdict(result: Result, label: Labels) -> Verdict:
+def verdict(result: Result, label: ShownNames) -> Verdict:
     problems = assess(result)
     tone, state = _state(result, problems)
     if problems:
@@ -55,6 +55,7 @@ def headline(result: Result) -> str:
             "failed gate": gettext("Failed gate"),
             "incomplete": gettext("Incomplete"),
             "worse": gettext("Worse"),
+            "suspect": gettext("Suspect"),
         }
         told = [f"{statuses[status_of(problems)]}.", *(word(problem.message) for problem in problems)]
         told += [sentence.striptags() for sentence in _change(result)]
@@ -71,22 +72,23 @@ def next_step(result: Result) -> str:
 
 def _state(result: Result, problems: tuple[Problem, ...]) -> tuple[Tone, str]:
     if problems:
-        tone: Tone = "wary" if all(problem.status == "incomplete" for problem in problems) else "bad"
+        tone: Tone = "wary" if all(each.status in ("incomplete", "suspect") for each in problems) else "bad"
         states = {
             "failed gate": gettext("Below target"),
             "incomplete": gettext("Incomplete"),
             "worse": gettext("Worse"),
+            "suspect": gettext("Suspect"),
         }
         return tone, states[problems[0].status]
     well, judged = _handled_well(result)
-    if result.findings.perfect or result.findings.shift or unlike_etalon(result.traffic) or not judged:
+    if result.findings.perfect or unlike_etalon(result.traffic) or not judged:
         return "wary", gettext("Check the test")
     if well <= judged / 2:
         return "wary", gettext("No alarm, but weak")
     return "good", gettext("OK")
 
 
-def _next_step(result: Result, problems: tuple[Problem, ...], label: Labels) -> Markup:
+def _next_step(result: Result, problems: tuple[Problem, ...], label: ShownNames) -> Markup:
     if result.findings.shift:
         return advice.for_shift()
     if not problems:
@@ -96,7 +98,12 @@ def _next_step(result: Result, problems: tuple[Problem, ...], label: Labels) -> 
         return advice.for_fall(result, _alarms(result, message)[0], label)
     if message.code == "gate":
         return advice.for_gate(result, result.failed_gates[0], label)
-    return advice.for_invalid_answers() if message.code != "incomplete" else advice.for_missing_answers()
+    return {
+        "incomplete": advice.for_missing_answers,
+        "guessing": advice.for_guessing,
+        "perfect": advice.for_perfect_score,
+        "all_seen": advice.for_seen_verbatims,
+    }.get(message.code, advice.for_invalid_answers)()
 
 
 def _notes(result: Result) -> list[Message]:
@@ -105,7 +112,7 @@ def _notes(result: Result) -> list[Message]:
     return list(filter(None, [unlike_etalon(result.traffic), changed]))
 
 
-def _problems(result: Result, problems: tuple[Problem, ...], label: Labels) -> Iterator[Markup]:
+def _problems(result: Result, problems: tuple[Problem, ...], label: ShownNames) -> Iterator[Markup]:
     """A short sentence for each problem, the gravest first."""
     told: list[Alarm] = []
     for message in (problem.message for problem in problems if problem.status != "failed gate"):
@@ -119,6 +126,10 @@ def _problems(result: Result, problems: tuple[Problem, ...], label: Labels) -> I
             yield say(sentence, share=percent(result.data.missing_predictions / result.n))
         elif message.code == "mostly_invalid":
             yield say(gettext("Most of the model’s answers are no category."))
+        elif message.code == "all_seen":
+            sentence = gettext("Not tested: %(names)s.")
+            yield say(sentence, names=listed([label[name] for name in message.facts["names"]], 2))
+            yield say(gettext("The etalon’s examples are all in the training file."))
         else:
             yield escape(word(message))
     if changes := next((alarm.earlier.settings for alarm in told if alarm.earlier.settings), None):
@@ -149,7 +160,7 @@ def falls(result: Result) -> list[Alarm]:
     return list(once.values())
 
 
-def part(result: Result, alarm: Alarm, label: Labels) -> str:
+def part(result: Result, alarm: Alarm, label: ShownNames) -> str:
     """The name of what fell."""
     if alarm.kind == "slice":
         name = user_text(alarm.name) if alarm.name else gettext("(empty)")
@@ -157,7 +168,7 @@ def part(result: Result, alarm: Alarm, label: Labels) -> str:
     return label[alarm.name] if alarm.name else gettext("The overall score")
 
 
-def _fall(result: Result, alarm: Alarm, label: Labels) -> Markup:
+def _fall(result: Result, alarm: Alarm, label: ShownNames) -> Markup:
     if alarm.test == "never_found":
         sentence = gettext("%(name)s is no longer found at all.")
     elif alarm.test == "held":
@@ -195,7 +206,7 @@ def _settings(changes: tuple[SettingChange, ...]) -> Markup:
     )
 
 
-def _missed(gate: Gate, label: Labels) -> Markup:
+def _missed(gate: Gate, label: ShownNames) -> Markup:
     name = label[gate.categories[0]] if gate.categories else gettext("The overall score")
     if gate.value is None or gate.limit is None:
         return say(gettext("%(name)s misses its target."), name=name)
@@ -217,10 +228,10 @@ def _calm(result: Result) -> list[Markup]:
             "The model handles %(well)s of %(n)s categories well.",
             judged,
         )
-        standing = say(sentence, well=well, n=judged)
+        rating = say(sentence, well=well, n=judged)
     else:
-        standing = say(gettext("Each category has too few examples to say."))
-    sentences = [*_change(result), standing] if result.comparison else [standing, *_change(result)]
+        rating = say(gettext("Each category has too few examples to say."))
+    sentences = [*_change(result), rating] if result.comparison else [rating, *_change(result)]
     if result.findings.perfect:
         sentences.insert(0, say(gettext("A perfect score: check it before you trust it.")))
     if result.gates and all(gate.passed for gate in result.gates):
@@ -230,7 +241,7 @@ def _calm(result: Result) -> list[Markup]:
 
 def _handled_well(result: Result) -> tuple[int, int]:
     """How many categories are handled well, and how many have enough examples to say."""
-    groups = by_standing(result)
+    groups = by_rating(result)
     return len(groups["well"]), sum(len(groups[key]) for key in QUADRANTS)
 
 

@@ -9,16 +9,16 @@ from xlsxwriter.utility import quote_sheetname
 from etalon_reports.correcting.notes import NOTES_SHEET, Notes
 from etalon_reports.correcting.words import Words, is_stand_in, own_heading, words_in
 from etalon_reports.evaluation.source_cells import etalon_columns, raw_answers
-from etalon_reports.inputs.disclosure import INVALID
-from etalon_reports.report.sheets import Column, DropDown, Sheets, capped
+from etalon_reports.own_names import INVALID
+from etalon_reports.report.sheets import DropDown, SheetColumn, Sheets, capped
 from etalon_reports.report.style import gettext, pgettext, style
 from etalon_reports.report.templating import template_exports
 
 if TYPE_CHECKING:
     from etalon_reports.evaluation.examples import Example, Examples
-    from etalon_reports.evaluation.traffic import Unsure
+    from etalon_reports.evaluation.traffic import TextToLabel
 
-Filled = tuple[Column, Sequence[Any]]  # a column, and its cells
+Filled = tuple[SheetColumn, Sequence[Any]]  # a column, and its cells
 
 
 def add_mistakes(sheets: Sheets, examples: "Examples", limit: int) -> None:
@@ -26,14 +26,16 @@ def add_mistakes(sheets: Sheets, examples: "Examples", limit: int) -> None:
     further: list[Filled] = []
     if invalid := [mistake.verbatim for mistake in mistakes if INVALID in mistake.predicted]:
         said = raw_answers(examples.scored.inputs, invalid)
-        further.append((Column(gettext("Model said"), "prose", 40), [said.get(m.verbatim) for m in mistakes]))
+        further.append(
+            (SheetColumn(gettext("Model said"), "prose", 40), [said.get(m.verbatim) for m in mistakes])
+        )
     _work_list(sheets, _words().mistakes, examples, mistakes, examples.mistake_count, further)
 
 
 def add_left_out(sheets: Sheets, examples: "Examples", limit: int) -> None:
     reasons = {key: str(words) for key, words in template_exports("report/words.html").REASONS.items()}
-    columns = [Column(_words().row, "plain", 9), Column(_words().text, "prose", 80)]
-    columns += [Column(gettext("Categories"), "prose", 36), Column(gettext("Reason"), "text", 26)]
+    columns = [SheetColumn(_words().row, "plain", 9), SheetColumn(_words().text, "prose", 80)]
+    columns += [SheetColumn(gettext("Categories"), "prose", 36), SheetColumn(gettext("Reason"), "text", 26)]
     rows = [
         (e.row, e.text, _joined(examples, e.categories), reasons[e.reason]) for e in examples.left_out(limit)
     ]
@@ -45,30 +47,33 @@ def add_training_lists(sheets: Sheets, examples: "Examples", limit: int) -> None
     copies, count = examples.near_copies(limit)
     if copies:
         further: list[Filled] = [
-            (Column(gettext("Training row"), "plain", 14), [original.rows[0] for _, original in copies]),
-            (Column(gettext("Training text"), "prose", 80), [original.text for _, original in copies]),
+            (SheetColumn(gettext("Training row"), "plain", 14), [original.rows[0] for _, original in copies]),
+            (SheetColumn(gettext("Training text"), "prose", 80), [original.text for _, original in copies]),
             (
-                Column(gettext("Training label"), "prose", 30),
+                SheetColumn(gettext("Training label"), "prose", 30),
                 [_joined(examples, o.categories) for _, o in copies],
             ),
         ]
         _work_list(sheets, _words().near_copies, examples, [copy for copy, _ in copies], count, further)
     conflicts, count = examples.training_conflicts(limit)
     if conflicts:
-        columns = [Column(gettext("Training rows"), "text", 16), Column(_words().text, "prose", 80)]
-        columns.append(Column(gettext("Categories"), "prose", 36))
+        columns = [SheetColumn(gettext("Training rows"), "text", 16), SheetColumn(_words().text, "prose", 80)]
+        columns.append(SheetColumn(gettext("Categories"), "prose", 36))
         rows = ((", ".join(map(str, c.rows)), c.text, _joined(examples, c.categories)) for c in conflicts)
         sheets.table(pgettext("sheet", "Training conflicts"), columns, rows, capped(len(conflicts), count))
 
 
-def add_to_label(sheets: Sheets, unsure: Sequence["Unsure"], choices: str) -> None:
-    if not unsure:
+def add_to_label(sheets: Sheets, to_label: Sequence["TextToLabel"], choices: str) -> None:
+    if not to_label:
         return
     # NOTE: A drop-down's hint has at most 255 characters.
     hint = gettext("Choose the right category, or type it. Then add the labelled texts to the etalon.")
-    columns = [Column(_words().text, "prose", 80), DropDown(gettext("Category"), "text", 30, choices, hint)]
-    columns += [Column(gettext("Model said"), "prose", 30), Column(gettext("Score"), "score")]
-    rows = ((each.text, None, each.predicted, each.score) for each in unsure)
+    columns = [
+        SheetColumn(_words().text, "prose", 80),
+        DropDown(gettext("Category"), "text", 30, choices, hint),
+    ]
+    columns += [SheetColumn(gettext("Model said"), "prose", 30), SheetColumn(gettext("Score"), "score")]
+    rows = ((each.text, None, each.predicted, each.score) for each in to_label)
     # NOTE: Texts that a person should label next.
     sheets.table(pgettext("sheet", "To label"), columns, rows)
 
@@ -94,18 +99,18 @@ def _work_list(
     words = _words()
     answers = [_joined(examples, e.predicted) if e.answered else words.missing for e in rows]
     filled: list[Filled] = [
-        (Column(words.row, "plain", 9), [e.row for e in rows]),
-        (Column(words.text, "prose", 80), [e.text for e in rows]),
-        (Column(words.actual, "prose", 30), [_joined(examples, e.actual) for e in rows]),
-        (Column(words.predicted, "prose", 30), answers),
-        (Column(gettext("Score"), "score"), [e.score for e in rows]),
+        (SheetColumn(words.row, "plain", 9), [e.row for e in rows]),
+        (SheetColumn(words.text, "prose", 80), [e.text for e in rows]),
+        (SheetColumn(words.actual, "prose", 30), [_joined(examples, e.actual) for e in rows]),
+        (SheetColumn(words.predicted, "prose", 30), answers),
+        (SheetColumn(gettext("Score"), "score"), [e.score for e in rows]),
         # NOTE: How far the model's choice outscored the label.
-        (Column(gettext("Margin"), "score"), [e.margin for e in rows]),
+        (SheetColumn(gettext("Margin"), "score"), [e.margin for e in rows]),
         (DropDown(words.decision, "text", 24, _choices_from(1, examples), hint), [None] * len(rows)),
         *further,
     ]
     for heading, cells in etalon_columns(examples.scored.inputs, [e.verbatim for e in rows]):
-        filled.append((Column(own_heading(heading), "text", 18), cells))
+        filled.append((SheetColumn(own_heading(heading), "text", 18), cells))
     table = zip(*(cells for _, cells in filled), strict=True)
     sheets.table(name, [column for column, _ in filled], table, capped(len(rows), count))
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import xlsxwriter
 
 from etalon_reports.evaluation.result import Result
+from etalon_reports.own_names import NOT_SPECIFIED
 from etalon_reports.report import figure_sheets, numbers, work_lists
 from etalon_reports.report.change_lists import add_changes
 from etalon_reports.report.page import headline
@@ -78,7 +79,7 @@ def _figures(result: Result) -> list[Fact]:
 
 
 def _if_given(name: str) -> str:
-    return gettext("not specified") if name == "not specified" else name
+    return gettext("not specified") if name == NOT_SPECIFIED else name
 
 
 def _or_none(threshold: float | None) -> float | str:

@@ -9,7 +9,7 @@ from etalon_reports.scoring.counts import Counts
 from etalon_reports.scoring.pairs import Pairs
 from etalon_reports.scoring.select import Ranked
 
-Setting = tuple[float | None, int | None]
+ThresholdAndCount = tuple[float | None, int | None]
 
 
 def count_settings(
@@ -18,7 +18,7 @@ def count_settings(
     answered: Flags,
     half: Ints,
     fallback: int | None,
-    settings: Sequence[Setting],
+    settings: Sequence[ThresholdAndCount],
 ) -> Counts:
     """Counts with the axes: half of the etalon, setting, category."""
     thresholds = sorted({threshold for threshold, _ in settings if threshold is not None})

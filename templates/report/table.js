@@ -36,7 +36,7 @@ function showRows() {
 function sortBy(heading) {
   const column = heading.cellIndex;
   const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
-  const isText = heading.matches(".name, .standing");
+  const isText = heading.matches(".name, .rating");
   const collator = new Intl.Collator(language, { numeric: true });
   const keyed = rows.map((row) => [isText ? row.cells[column].textContent : numberIn(row.cells[column]), row]);
   // An undefined ratio goes last either way.

@@ -17,6 +17,7 @@ from etalon_reports import nightly, report
 from etalon_reports.archive.chain import Chain
 from etalon_reports.archive.erase import erase
 from etalon_reports.archive.verbatims.erase import Search
+from etalon_reports.archive.verbatims.wanted import Wanted
 from etalon_reports.storage import Store
 from tests.nightly.scene import SECRET, A, B, C, answers, body, status, statuses, table, verbatims
 
@@ -143,7 +144,8 @@ def test_a_called_models_answers_go_and_do_not_come_back(scene, wanted, tmp_path
     monkeypatch.setenv("ETALON_REPORTS_PREDICTORS", str(tmp_path / "predictors.toml"))
     assert len(scene.run().records) == 1
     Search(scene.store, wanted(GONE)).erase()
-    assert (status(scene.run()), traces(scene), scene.audit(rescore=True).damage) == ("OK", [], [])
+    # This model gives one answer to everything.
+    assert (status(scene.run()), traces(scene), scene.audit(rescore=True).damage) == ("suspect", [], [])
 
 
 def test_a_pinned_file_stays_the_baseline_when_it_is_erased(scene, wanted):
@@ -210,6 +212,28 @@ def test_a_short_verbatim_counts_only_as_a_whole_text(scene, wanted):
         5,
         2,
     )
+
+
+@pytest.mark.parametrize(
+    ("saved_as", "asked"),
+    [("Ann Lee: rude!", "ann lee rude"), ('Say "no"', "SAY NO."), ("?!", "?!"), ("👎", "👎")],
+)
+def test_a_short_verbatim_is_found_however_the_request_spells_it(scene, wanted, saved_as, asked):
+    cell = '"{}"'.format(saved_as.replace('"', '""'))
+    scene.write("models/shop/etalons/main.csv", table([*verbatims(), (cell, "Price")]))
+    scene.night(table([*answers(C), (cell, "Staff")]))
+    found = Search(scene.store, wanted(asked)).erase()
+    assert {"report.html", "report.xlsx"} <= {path.rpartition("/")[2] for path in found.files}
+    assert len(found.yours) == 2 and not scene.store.list("archive/inputs")
+    assert not [path for path in traces(scene, saved_as) if not path.endswith("answers.npz")]
+
+
+@pytest.mark.parametrize(
+    ("name", "is_leak"),
+    [("ann lee rude", True), ("Topic of Ann Lee: rude", True), ("not ok", False), ("Ann", False)],
+)
+def test_a_rare_name_that_quotes_a_short_verbatim_is_a_leak(name, is_leak):
+    assert Wanted(["Ann Lee: rude!", "ok"], {name: 1}, ()).is_leak(name) == is_leak
 
 
 @pytest.mark.parametrize("text", ["meh", ODD])

@@ -12,7 +12,7 @@ import pytest
 
 from etalon_reports import nightly
 from etalon_reports.errors import InputError
-from etalon_reports.mail.post import tell
+from etalon_reports.mail.post import send_news
 from etalon_reports.nightly import MailServer
 from tests.nightly import cheap_cli
 from tests.nightly.scene import BROKEN, A, B, C, attachments, body
@@ -235,7 +235,7 @@ def test_an_etalons_recipient_sees_only_that_series(scene):
 def test_a_slower_run_does_not_tell_old_records_again(scene):
     slower = scene.night(C).standings
     scene.night(C, slip=19)
-    assert tell(scene.store, slower, None) == []
+    assert send_news(scene.store, slower, None) == []
 
 
 def test_an_archive_begun_afresh_is_news(scene):
@@ -278,7 +278,7 @@ def test_models_whose_names_differ_only_in_signs_attach_under_two_names(scene):
 
 def test_a_long_mail_stays_under_the_size_at_which_gmail_clips(scene):
     (standing,) = scene.night(C).standings
-    tell(scene.store, [dataclasses.replace(standing, model=f"model-{i}") for i in range(300)], None)
+    send_news(scene.store, [dataclasses.replace(standing, model=f"model-{i}") for i in range(300)], None)
     page = max((body(mail, "html") for mail in scene.outbox()), key=len)
     assert "model-299/main" in page and len(page.encode()) < 90_000
 

@@ -8,7 +8,7 @@ import pytest
 
 from etalon_reports import nightly
 from etalon_reports.errors import StoreError
-from etalon_reports.mail.post import tell
+from etalon_reports.mail.post import send_news
 from etalon_reports.mail.server import VARIABLE, MailServer
 from tests.nightly import cheap_cli
 from tests.nightly.scene import A, C, attachments
@@ -84,7 +84,7 @@ def test_mail_goes_though_the_store_cannot_be_written(scene, inbox, monkeypatch)
     store = scene.store
     for name in ("create", "replace", "delete"):
         monkeypatch.setattr(store, name, full)
-    deliveries = {each.recipient: each for each in tell(store, standings, MailServer.from_environment())}
+    deliveries = {each.recipient: each for each in send_news(store, standings, MailServer.from_environment())}
     assert [len(inbox.to(address)) for address in (ANN, BOB)] == [2, 2]
     assert deliveries[ANN].error is None and "told.json cannot be written" in deliveries[ANN].unrecorded
     assert "outbox/" in deliveries[None].error

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from etalon_reports.archive.verbatims.readable import BETWEEN
+from etalon_reports.arrays import Keys
 from etalon_reports.errors import InputError
 from etalon_reports.inputs import texts
 from etalon_reports.inputs.columns import Columns
@@ -71,6 +72,7 @@ class Wanted:
         long = {text for text in verbatims if _is_long(text) and _letters(text) not in self._names}
         self._long = {_letters(text) for text in long}
         self.short = set(verbatims) - long
+        self._short_keys = _spelling_keys(pa.array(sorted(self.short), pa.string()))
         # Code pages that spell the verbatims alike need one reading between them.
         pages = [*encodings, *(page for page in ENCODINGS if not page.startswith(("utf", "ascii")))]
         spellings = {tuple(text.encode(page, "ignore") for text in long): page for page in reversed(pages)}
@@ -89,17 +91,18 @@ class Wanted:
 
     def is_cell_of(self, text: str, *, names_too: bool) -> bool:
         """Whether a short verbatim is a whole cell, or a whole string, of a report."""
-        folded = unicodedata.normalize("NFC", text)
-        own = (each for each in self.short if names_too or _letters(each) not in self._names)
-        cells = (r"\s+".join(map(re.escape, each.split())) for each in own)
-        return any(re.search(rf'["{BETWEEN}][ \t\r\n]*{cell}\s*["{BETWEEN}]', folded) for cell in cells)
+        folded = _folded(text)
+        own = (_spelling(each) for each in self.short if names_too or _letters(each) not in self._names)
+        cells = (r"[\W_]*".join(map(re.escape, _folded(each))) for each in own)
+        edge, gap = f'["{BETWEEN}]', rf'[^\w"{BETWEEN}]*'
+        return any(re.search(edge + gap + cell + gap + edge, folded) for cell in cells)
 
     def is_row_of(self, source: Source, settings: Settings) -> bool:
-        """Whether a verbatim is in a table's text column. What is no table has none."""
+        """Whether a short verbatim is in a table's text column. What is no table has none."""
         with suppress(InputError), open_table(source, settings) as (table, _):
             columns = Columns(table, settings).candidates("text")
             cells = (batch.text(at) for batch in table for at in columns)
-            return any(np.isin(texts.keys(each), self.keys).any() for each in cells)
+            return any(np.isin(_spelling_keys(each), self._short_keys).any() for each in cells)
         return False
 
     def is_leak(self, name: str) -> bool:
@@ -109,7 +112,25 @@ class Wanted:
             return False
         could_quote = _is_long(name) or (len(letters) >= _PIECE and len(name.split()) > 1)
         is_piece = could_quote and any(letters in own for own in self._long)
-        return is_piece or self.is_in(name) or any(_folded(name) == _folded(each) for each in self.short)
+        return is_piece or self.is_in(name) or any(_quotes(name, each) for each in self.short)
+
+
+def _quotes(name: str, short: str) -> bool:
+    """Whether a name is a short verbatim, or holds one that is more than a common word."""
+    letters = _letters(short)
+    return _spelling(name) == _spelling(short) or (
+        len(letters) >= _PIECE and _stands_alone(letters, _folded(name))
+    )
+
+
+def _spelling(text: str) -> str:
+    """What is left of a text without case, spacing and punctuation. One with no letters, such as "?!", stays."""
+    return _letters(text) or texts.clean(text)
+
+
+def _spelling_keys(cells: pa.Array) -> Keys:
+    loose = texts.loose_keys(cells)
+    return np.where(loose == texts.NO_TEXT, texts.keys(cells), loose)
 
 
 def _is_long(text: str) -> bool:

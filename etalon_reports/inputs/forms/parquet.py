@@ -61,7 +61,7 @@ def read_folder(name: str, folder: Path, settings: Settings) -> Table:
     if not files:
         raise InputError(f"{name} is a folder with no .parquet files in it. Give the path of a file.")
     files.sort(key=lambda file: re.sub(r"\d+", lambda number: number[0].zfill(20), str(file)))
-    tables = [parts.Part(read(f"{name}/{file}", folder / file), _partition(file)) for file in files]
+    tables = [parts.Piece(read(f"{name}/{file}", folder / file), _partition(file)) for file in files]
     table = parts.join(name, tables, settings)
     table.ordered = not any(part.constants for part in tables)
     return table

@@ -12,12 +12,12 @@ from etalon_reports.settings import Settings
 
 
 @dataclass(frozen=True)
-class Part:
+class Piece:
     table: Table
     constants: dict[str, str]  # further columns, with one value for the whole part
 
 
-def join(name: str, parts: Sequence[Part], settings: Settings) -> Table:
+def join(name: str, parts: Sequence[Piece], settings: Settings) -> Table:
     """The parts' rows one after another, numbered as if each were pasted under the last."""
     keys = [_keys([*part.table.columns, *part.constants], settings) for part in parts]
     headings: dict[str, str] = {}

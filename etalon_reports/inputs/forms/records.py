@@ -14,9 +14,9 @@ from etalon_reports.errors import InputError
 from etalon_reports.inputs import limits
 from etalon_reports.inputs.table import BATCH_ROWS, ITEM, OWN_SCORE, Batch, Table
 
-Record = dict[str, Any]
+Fields = dict[str, Any]
 NESTED = (list, dict, tuple, set, np.ndarray)
-Blocks = Callable[[], Iterable[Sequence[Record]]]
+Blocks = Callable[[], Iterable[Sequence[Fields]]]
 # Of a list of records, this many become columns. Tokens and spans would make thousands.
 _FIRST_ITEMS = 5
 
@@ -77,7 +77,7 @@ def _cell(value: Any, depth: int = 0) -> str:
     )
 
 
-def flatten(records: Sequence[Any]) -> Sequence[Record]:
+def flatten(records: Sequence[Any]) -> Sequence[Fields]:
     """The records with each nested field under its path, as in intent.name."""
     if set(map(type, records)) == {dict}:
         kinds = set(map(type, chain.from_iterable(map(dict.values, records))))
@@ -86,14 +86,14 @@ def flatten(records: Sequence[Any]) -> Sequence[Record]:
     return [_flat_record(record) for record in records]
 
 
-def _flat_record(record: Any) -> Record:
-    flat: Record = {}
+def _flat_record(record: Any) -> Fields:
+    flat: Fields = {}
     for key, value in record.items() if isinstance(record, dict) else [("PREDICTED", record)]:
         _add(flat, key, value, 0)
     return flat
 
 
-def _add(flat: Record, path: Any, value: Any, depth: int) -> None:
+def _add(flat: Fields, path: Any, value: Any, depth: int) -> None:
     if depth > limits.JSON_DEPTH:
         raise RecursionError
     if not isinstance(value, NESTED):

@@ -14,17 +14,17 @@ _ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)(
 
 
 @dataclass
-class Survey:
+class SheetFacts:
     size: int  # in bytes, unpacked
     height: int = 0
     width: int = 0
     uncalculated: list[tuple[int, int]] = field(default_factory=list)  # row and column, from 0
 
 
-def survey_excel(archive: zipfile.ZipFile, sheet: str) -> Survey:
+def survey_excel(archive: zipfile.ZipFile, sheet: str) -> SheetFacts:
     book = archive.read("xl/workbook.xml")
     member = _member(archive, book, sheet)
-    survey = Survey(archive.getinfo(member).file_size)
+    survey = SheetFacts(archive.getinfo(member).file_size)
     # A program that cannot calculate writes no value, or writes 0 and asks for a calculation on opening.
     placeholder = b"0" if re.search(rb'fullCalcOnLoad="(1|true)"', book) else b""
     for block in _blocks(archive, member, b"row>"):
@@ -40,9 +40,9 @@ def survey_excel(archive: zipfile.ZipFile, sheet: str) -> Survey:
     return survey
 
 
-def survey_ods(archive: zipfile.ZipFile) -> Survey:
+def survey_ods(archive: zipfile.ZipFile) -> SheetFacts:
     """All sheets as one, since they load together."""
-    survey = Survey(archive.getinfo("content.xml").file_size)
+    survey = SheetFacts(archive.getinfo("content.xml").file_size)
     row = column = 0
     for block in _blocks(archive, "content.xml", b">"):
         for tag, attributes in _ODS_TAG.findall(block):

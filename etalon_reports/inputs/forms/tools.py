@@ -4,7 +4,7 @@ from typing import Any
 
 from etalon_reports.errors import InputError
 from etalon_reports.inputs.forms import records
-from etalon_reports.inputs.forms.records import Record
+from etalon_reports.inputs.forms.records import Fields
 from etalon_reports.inputs.table import NO_ANSWER, Table
 
 _FAILED = {"PREDICTED": NO_ANSWER}
@@ -42,7 +42,7 @@ def _is_comprehend(record: Any) -> bool:
 
 def _comprehend(name: str, results: list[Any]) -> Table:
     """The results in the order of the input. Line, from 0, is the row that each one answers."""
-    by_line: dict[int, Record] = {}
+    by_line: dict[int, Fields] = {}
     for row, result in enumerate(results, 1):
         line = str(result["Line"]) if _is_comprehend(result) else ""
         if not line.isdecimal() or int(line) in by_line or int(line) > 10 * len(results) + 1000:
@@ -55,7 +55,7 @@ def _comprehend(name: str, results: list[Any]) -> Table:
     return records.from_list(name, [by_line.get(line, _FAILED) for line in range(max(by_line) + 1)])
 
 
-def _azure_results(document: Any) -> list[Record]:
+def _azure_results(document: Any) -> list[Fields]:
     """The "results" objects, wherever the version of the API has put them."""
     if not isinstance(document, dict):
         return []
@@ -66,9 +66,9 @@ def _azure_results(document: Any) -> list[Record]:
     return [result for part in inner for result in _azure_results(part)]
 
 
-def _azure(name: str, responses: list[list[Record]]) -> Table:
+def _azure(name: str, responses: list[list[Fields]]) -> Table:
     results = [result for response in responses for result in response]
-    answers: list[Record] = [
+    answers: list[Fields] = [
         {
             "ID": str(document.get("id")),
             "PREDICTED": document.get("class", document.get("classes", NO_ANSWER)),
@@ -120,7 +120,7 @@ def _label_studio(name: str, tasks: list[Any]) -> Table:
     return table
 
 
-def _choices(annotation: Record) -> Record:
+def _choices(annotation: Fields) -> Fields:
     return {
         str(result.get("from_name")): result["value"]["choices"]
         for result in _dicts(annotation.get("result"))
@@ -128,5 +128,5 @@ def _choices(annotation: Record) -> Record:
     }
 
 
-def _dicts(items: Any) -> list[Record]:
+def _dicts(items: Any) -> list[Fields]:
     return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []

@@ -22,7 +22,7 @@ from etalon_reports.errors import InputError
 from etalon_reports.inputs import limits
 from etalon_reports.inputs.forms import parts
 from etalon_reports.inputs.forms.header import HEAD_ROWS, find_header, read_header, without_second_header
-from etalon_reports.inputs.forms.sheet_xml import Survey, survey_excel, survey_ods
+from etalon_reports.inputs.forms.sheet_xml import SheetFacts, survey_excel, survey_ods
 from etalon_reports.inputs.headings import role_of
 from etalon_reports.inputs.source import too_large
 from etalon_reports.inputs.table import BATCH_ROWS, NO_ANSWER, Table, batch_from_rows
@@ -56,7 +56,7 @@ def read(name: str, path: Path, settings: Settings) -> Table:
     if not were_asked_for:
         return _table(name, _only_table(name, sheets, settings), settings)
     tables = [
-        parts.Part(_table(f"{name}, sheet {title}", sheet, settings), {"sheet": title})
+        parts.Piece(_table(f"{name}, sheet {title}", sheet, settings), {"sheet": title})
         for title, sheet in sheets.items()
     ]
     return replace(parts.join(name, tables, settings), sheets=tuple(sheets))
@@ -77,14 +77,14 @@ def load_sheets(name: str, path: Path, wanted: tuple[str, ...]) -> tuple[dict[st
         book = CalamineWorkbook.from_filelike(file)
 
     def load(title: str) -> Sheet:
-        survey = Survey(size)
+        survey = SheetFacts(size)
         if "xl/workbook.xml" in members:
             with zipfile.ZipFile(path) as archive:
                 _check_reach(name, survey := survey_excel(archive, title))
         # The library knows the merged cells of Excel's files, but not those of OpenDocument's.
         cells = book.get_sheet_by_name(title, load_merged_cells=not is_ods)
         bottom, right = cells.end or (0, 0)
-        _check_reach(name, Survey(size, bottom + 1, right + 1))
+        _check_reach(name, SheetFacts(size, bottom + 1, right + 1))
         return Sheet(cells, [] if is_ods else cells.merged_cell_ranges, survey.uncalculated)
 
     every = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
@@ -93,7 +93,7 @@ def load_sheets(name: str, path: Path, wanted: tuple[str, ...]) -> tuple[dict[st
     return {title: load(title) for title in asked or visible}, bool(asked)
 
 
-def _check_reach(name: str, sheet: Survey) -> None:
+def _check_reach(name: str, sheet: SheetFacts) -> None:
     """Refuse a sheet that reaches too far. It loads as a full grid, so one stray cell can take all memory."""
     most = min(limits.WORKBOOK_CELLS, max(limits.SPARSE_CELLS, sheet.size))
     if sheet.height * sheet.width > most:

@@ -1,4 +1,4 @@
-"""Where each category stands, and which are the weakest."""
+"""How each category is rated, and which are the weakest."""
 
 from etalon_reports.evaluation.result import Category, Result
 
@@ -14,7 +14,7 @@ _SET_APART = ("few", "unseen")
 PAGE_WIDTH = 56.6
 
 
-def standing(category: Category) -> str:
+def rating(category: Category) -> str:
     """The category's quadrant, unless it has too few examples or is only predicted."""
     if category.quadrant is None:
         return "unseen"
@@ -29,8 +29,8 @@ def weakness(category: Category) -> tuple[bool, bool, float, int]:
     return category.total == 0, category.too_few, category.f1, -category.total
 
 
-def by_standing(result: Result) -> dict[str, list[Category]]:
+def by_rating(result: Result) -> dict[str, list[Category]]:
     groups: dict[str, list[Category]] = {key: [] for key in (*QUADRANTS, *_SET_APART)}
     for category in worst_first(result):
-        groups[standing(category)].append(category)
+        groups[rating(category)].append(category)
     return groups
