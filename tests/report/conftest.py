@@ -83,7 +83,9 @@ def fullest():
         fail_if_worse=True,
     )
     trend = [TrendPoint(dt.date(2026, 1, day), 0.8, (0.7, 0.9), day == 9) for day in range(1, 29)]
-    counts = dict.fromkeys(["no_text", "merged_rows", "unlabelled", "conflicting", "abstained"], 123_456)
+    counts = dict.fromkeys(["no_text", "merged_rows", "unlabelled", "conflicting"], 123_456) | {
+        "abstained": 50
+    }
     return dataclasses.replace(
         result,
         files=tuple(dataclasses.replace(file, name="long-file-name-" * 20) for file in result.files),

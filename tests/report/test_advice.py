@@ -151,4 +151,4 @@ def test_a_fall_is_listed_once_when_the_baseline_is_also_the_best(changed):
 def test_page_1_says_a_count_bias_once(changed):
     first = words(changed).partition("Alarms")[0]
     assert first.count("too low") == first.count("too high") == 1
-    assert "before you publish them. Price, Staff." in first
+    assert "miscounts 2 categories. Price, Staff." in first
