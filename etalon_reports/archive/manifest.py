@@ -80,7 +80,7 @@ class Input(Frozen):
 
     @property
     def arrival(self) -> Arrival:
-        """The identity of this delivery, which stays the same when the file is touched or renamed."""
+        """The identity of this arrival, which stays the same when the file is touched or renamed."""
         return self.sha256, self.date, self.modified
 
     @property

@@ -63,7 +63,7 @@ class Series:
                 self._twin_before[twins[-1].folder] = twins[-2]
 
         self._in_force = {self.original(record.predictions).arrival: record for record in self.counted}
-        # In date order, one record for each delivery: the last that counts.
+        # In date order, one record for each arrival: the last that counts.
         self.records = list(self._in_force.values())
         self._last_by_arrival = {record.predictions.arrival: record for record in self.recorded}
         self._last_by_content = {record.predictions.sha256: record for record in by_date}
@@ -111,7 +111,7 @@ class Series:
         return self.original(record.predictions).date
 
     def order(self, predictions: Input) -> Order:
-        """The key that sorts deliveries by date."""
+        """The key that sorts arrivals by date."""
         return self.original(predictions).order
 
     def with_edit(self, edit: Input, overwritten: Input) -> "Series":
@@ -121,7 +121,7 @@ class Series:
         return series
 
     def twin_key(self, predictions: Input, scoring: Mapping[str, Any]) -> object:
-        """A key that is equal for twins: records of the same delivery under the same settings."""
+        """A key that is equal for twins: records of the same arrival under the same settings."""
         return self.original(predictions).arrival, scoring
 
     def twin_before(self, record: Record) -> Record | None:
@@ -129,7 +129,7 @@ class Series:
         return self._twin_before.get(record.folder)
 
     def record_of(self, predictions: Input) -> Record | None:
-        """The record that counts for this delivery."""
+        """The record that counts for this arrival."""
         return self._in_force.get(self.original(predictions).arrival)
 
     def record_in(self, folder: str) -> Record | None:
@@ -143,7 +143,7 @@ class Series:
     def holder(self, predictions: Input) -> Record | None:
         """The record that already holds these predictions, or None if they are new.
 
-        A repeat of the delivery before it is not new. Content that returns after other content is.
+        A repeat of the arrival before it is not new. Content that returns after other content is.
         """
         if own := self._last_by_arrival.get(predictions.arrival):
             return own

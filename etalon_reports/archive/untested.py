@@ -5,7 +5,8 @@ from itertools import pairwise
 
 from etalon_reports.archive.manifest import Record
 from etalon_reports.archive.series import Series, is_sample
-from etalon_reports.archive.watch import Watch, Watcher
+from etalon_reports.archive.watch import Watch
+from etalon_reports.archive.watcher import Watcher
 from etalon_reports.evaluation.assessment import Message, Problem, Status
 from etalon_reports.evaluation.gates import find_category
 from etalon_reports.settings import Settings

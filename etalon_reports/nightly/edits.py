@@ -1,4 +1,4 @@
-"""Tell an edited copy of a scored file from a new delivery under the same name.
+"""Tell an edited copy of a scored file from a new arrival under the same name.
 
 Saving a file again, taking a verbatim out of it or correcting a sample's labels changes its bytes and its time.
 None of these shows that the model still runs, or that this version is the newest.

@@ -14,7 +14,7 @@ from etalon_reports.archive.manifest import ERASABLE, SHEET, Approval, Input, Re
 from etalon_reports.archive.records import write_record
 from etalon_reports.archive.scorer import Scorer, setting_changes
 from etalon_reports.archive.series import Series, etalon_changed
-from etalon_reports.archive.watch import Watcher
+from etalon_reports.archive.watcher import Watcher
 from etalon_reports.errors import CoverageError, EtalonError, InputError
 from etalon_reports.evaluation.assessment import Message
 from etalon_reports.evaluation.result import File, Former, Result, SeriesFacts

@@ -12,7 +12,7 @@ from etalon_reports.archive.copies import LocalCopies
 from etalon_reports.archive.scorer import Scorer
 from etalon_reports.archive.series import Series, all_series
 from etalon_reports.archive.standing import Standing, common_style
-from etalon_reports.archive.watch import Watcher
+from etalon_reports.archive.watcher import Watcher
 from etalon_reports.errors import InputError
 from etalon_reports.report.charts import share_scale
 from etalon_reports.report.style import Style, style, styled

@@ -12,7 +12,8 @@ from etalon_reports.archive.series import Series
 from etalon_reports.archive.standing import Standing, decided, pinned
 from etalon_reports.archive.substitutes import read_result
 from etalon_reports.archive.untested import untested
-from etalon_reports.archive.watch import Watch, Watcher
+from etalon_reports.archive.watch import Watch
+from etalon_reports.archive.watcher import Watcher
 from etalon_reports.evaluation.assessment import WORST_FIRST, Message, Problem, Status, status_of
 from etalon_reports.evaluation.gates import GATE_SETTINGS, with_gates
 from etalon_reports.evaluation.result import Result, Target, Traffic, TrendPoint

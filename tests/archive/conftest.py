@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from etalon_reports.archive.chain import Chain
+from tests.archive.erasing import wanted  # noqa: F401
 from tests.nightly.scene import anywhere, cheap_pdf, scene, stage  # noqa: F401
 
 FIRST_STORE = Path(__file__).with_name("format-1-store.zip")

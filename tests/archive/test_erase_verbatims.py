@@ -4,48 +4,22 @@ import io
 import json
 import shutil
 import unicodedata
-import zipfile
 from email.message import EmailMessage
 
-import numpy as np
 import pandas as pd
 import pytest
 import xlwt
-from xxhash import xxh3_64_intdigest
 
 from etalon_reports import nightly, report
 from etalon_reports.archive.chain import Chain
 from etalon_reports.archive.erase import erase
 from etalon_reports.archive.verbatims.erase import Search
-from etalon_reports.archive.verbatims.wanted import Wanted
 from etalon_reports.storage import Store
+from tests.archive.erasing import GONE, traces
 from tests.nightly.scene import SECRET, A, B, C, answers, body, status, statuses, table, verbatims
 
-# Every model gets this one wrong, so the pages and workbooks quote it.
-GONE = f"{SECRET} 20 on the shop"
 ODD = 'Frau Müller said "<never> again" & left;\nher café order was 4711'
 on_disk_and_s3 = pytest.mark.parametrize("upgraded", ["disk", "s3"], indirect=True)
-
-
-@pytest.fixture
-def wanted(tmp_path):
-    def write(*texts):
-        pd.DataFrame({"TEXT": texts}).to_csv(tmp_path / "wanted.csv", index=False)
-        return str(tmp_path / "wanted.csv")
-
-    return write
-
-
-def traces(scene, text=GONE):
-    """The files with the text or its key, found without the product's readers."""
-    needles, found = (text.encode(), np.uint64(xxh3_64_intdigest(text.encode())).tobytes()), []
-    for path in (path for top in ("archive", "state") for path in scene.fs.find(f"{scene.root}/{top}")):
-        content = scene.fs.cat_file(path)
-        if content.startswith(b"PK"):
-            with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                content = b"".join(map(archive.read, archive.namelist()))
-        found += [path] * any(needle in content for needle in needles)
-    return found
 
 
 def without(rows):
@@ -198,42 +172,6 @@ def test_it_is_found_in_any_form_in_files_that_no_record_names(scene, wanted):
     found = Search(scene.store, wanted(ODD)).erase()
     assert found.files == {f"archive/inputs/{name}" for name in forms(ODD)}
     assert (found.unreadable, scene.audit().damage) == ({"archive/inputs/broken"}, [])
-
-
-def test_a_short_verbatim_counts_only_as_a_whole_text(scene, wanted):
-    scene.night(C)
-    assert not Search(scene.store, wanted("ok", "OK", "Price", "shop", "1", "private remark")).find().files
-    scene.write("models/app/etalons/main.csv", table([*verbatims(), ("ok", "Price")]))
-    scene.night(table([*answers(C), ("ok", "Staff")]), model="app")
-    found = Search(scene.store, wanted("ok")).erase()
-    names = sorted(path.rpartition("/")[2] for path in found.files if "/app/" in path)
-    assert (names, len(found.files), len(found.yours)) == (
-        ["answers.npz", "report.html", "report.xlsx"],
-        5,
-        2,
-    )
-
-
-@pytest.mark.parametrize(
-    ("saved_as", "asked"),
-    [("Ann Lee: rude!", "ann lee rude"), ('Say "no"', "SAY NO."), ("?!", "?!"), ("👎", "👎")],
-)
-def test_a_short_verbatim_is_found_however_the_request_spells_it(scene, wanted, saved_as, asked):
-    cell = '"{}"'.format(saved_as.replace('"', '""'))
-    scene.write("models/shop/etalons/main.csv", table([*verbatims(), (cell, "Price")]))
-    scene.night(table([*answers(C), (cell, "Staff")]))
-    found = Search(scene.store, wanted(asked)).erase()
-    assert {"report.html", "report.xlsx"} <= {path.rpartition("/")[2] for path in found.files}
-    assert len(found.yours) == 2 and not scene.store.list("archive/inputs")
-    assert not [path for path in traces(scene, saved_as) if not path.endswith("answers.npz")]
-
-
-@pytest.mark.parametrize(
-    ("name", "is_leak"),
-    [("ann lee rude", True), ("Topic of Ann Lee: rude", True), ("not ok", False), ("Ann", False)],
-)
-def test_a_rare_name_that_quotes_a_short_verbatim_is_a_leak(name, is_leak):
-    assert Wanted(["Ann Lee: rude!", "ok"], {name: 1}, ()).is_leak(name) == is_leak
 
 
 @pytest.mark.parametrize("text", ["meh", ODD])

@@ -36,7 +36,7 @@ from etalon_reports.archive.substitutes import kept_files, read_result, write_su
 from etalon_reports.archive.verbatims.readable import from_file, texts_in
 from etalon_reports.archive.verbatims.redact import Redactor
 from etalon_reports.archive.verbatims.wanted import Wanted, read_wanted
-from etalon_reports.archive.watch import WATCHES
+from etalon_reports.archive.watcher import WATCHES
 from etalon_reports.errors import InputError
 from etalon_reports.evaluation.result import Result
 from etalon_reports.inputs.source import Source

@@ -1,0 +1,42 @@
+import pytest
+
+from etalon_reports.archive.verbatims.erase import Search
+from etalon_reports.archive.verbatims.wanted import Wanted
+from tests.archive.erasing import traces
+from tests.nightly.scene import C, answers, table, verbatims
+
+
+def test_a_short_verbatim_counts_only_as_a_whole_text(scene, wanted):
+    scene.night(C)
+    assert not Search(scene.store, wanted("ok", "OK", "Price", "shop", "1", "private remark")).find().files
+    scene.write("models/app/etalons/main.csv", table([*verbatims(), ("ok", "Price")]))
+    scene.night(table([*answers(C), ("ok", "Staff")]), model="app")
+    found = Search(scene.store, wanted("ok")).erase()
+    names = sorted(path.rpartition("/")[2] for path in found.files if "/app/" in path)
+    assert (names, len(found.files), len(found.yours)) == (
+        ["answers.npz", "report.html", "report.xlsx"],
+        5,
+        2,
+    )
+
+
+@pytest.mark.parametrize(
+    ("saved_as", "asked"),
+    [("Ann Lee: rude!", "ann lee rude"), ('Say "no"', "SAY NO."), ("?!", "?!"), ("👎", "👎")],
+)
+def test_a_short_verbatim_is_found_however_the_request_spells_it(scene, wanted, saved_as, asked):
+    cell = '"{}"'.format(saved_as.replace('"', '""'))
+    scene.write("models/shop/etalons/main.csv", table([*verbatims(), (cell, "Price")]))
+    scene.night(table([*answers(C), (cell, "Staff")]))
+    found = Search(scene.store, wanted(asked)).erase()
+    assert {"report.html", "report.xlsx"} <= {path.rpartition("/")[2] for path in found.files}
+    assert len(found.yours) == 2 and not scene.store.list("archive/inputs")
+    assert not [path for path in traces(scene, saved_as) if not path.endswith("answers.npz")]
+
+
+@pytest.mark.parametrize(
+    ("name", "is_leak"),
+    [("ann lee rude", True), ("Topic of Ann Lee: rude", True), ("not ok", False), ("Ann", False)],
+)
+def test_a_rare_name_that_quotes_a_short_verbatim_is_a_leak(name, is_leak):
+    assert Wanted(["Ann Lee: rude!", "ok"], {name: 1}, ()).is_leak(name) == is_leak
