@@ -159,9 +159,7 @@ class _Absences:
         return erased and (path.endswith(ERASABLE) or path in self._replaced or link.kind == "erasure")
 
     def _was_withheld(self, link: Manifest) -> bool:
-        """Whether the link's inputs were kept out of the archive, which happens only after an erasure of
-        verbatims.
-        """
+        """Whether the link's inputs were kept out of the archive, as they may be after an erasure."""
         if link.number <= self._first_verbatim_erasure:
             return False
         if link.kind == "approval":

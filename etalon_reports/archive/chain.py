@@ -76,9 +76,7 @@ class Chain:
         }
 
     def append(self, link: Manifest) -> bool:
-        """Add the link, and return False if another run took its number first. Either way the chain is up to
-        date.
-        """
+        """Add the link, or return False if another run took its number. Either way the chain is up to date."""
         self.store.create(link_path(self.model, link.number), encode(link))
         # Only reading tells: S3 refuses the retry of a request that did get through.
         self.catch_up()

@@ -41,11 +41,7 @@ class Audit:
     def check_chain(
         self, model: str, contents: Iterable[bytes | None], redacted: Mapping[str, str] | None = None
     ) -> list[tuple[Manifest, str]]:
-        """Check that each link follows from the one before. Return those that can be read, each with its
-        hash.
-
-        `redacted` has the original hashes of the links that a pack altered.
-        """
+        """Check that each link follows from the one before. Return the readable ones with their hashes."""
         links, previous = [], None
         for number, content in enumerate(contents, start=1):
             path, link = chain.link_path(model, number), chain.decode(content)

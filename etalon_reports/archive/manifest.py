@@ -74,6 +74,11 @@ class Input(Frozen):
         return min(self.modified, self.first_seen or self.modified)
 
     @property
+    def is_dated_last_year(self) -> bool:
+        """Whether it was written on the day in its name, or up to a week later, but a year on."""
+        return 364 <= (self.time.date() - self.date).days <= 372
+
+    @property
     def order(self) -> Order:
         """The key that sorts files from the oldest to the newest."""
         return self.day, self.time, self.date, self.modified, by_number(self.name), self.sha256

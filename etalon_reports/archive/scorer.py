@@ -62,6 +62,10 @@ class Scorer(ExitStack):
         """The answers in these files under a record's settings, unless they are erased or cannot be scored."""
         return next(self._read_again(inputs, make_settings(record.settings)), None)
 
+    def sheet_under(self, record: Record, settings: Settings) -> "AnswerSheet | None":
+        """The answers that a record's files give under other settings, unless they are erased or cannot take them."""
+        return next(self._read_again(own_inputs(record.inputs), settings), None)
+
     def _archived_sheet(self, model: str, path: str, digest: str | None) -> "AnswerSheet | None":
         from etalon_reports.evaluation.sheet import AnswerSheet
 

@@ -64,9 +64,7 @@ class Standing:
 
     @property
     def figures_are_old(self) -> bool:
-        """Whether the newest record's figures must not be shown as tonight's, as the model has failed or is
-        silent.
-        """
+        """Whether the model has failed or is silent, so that its last figures must not pass for tonight's."""
         return self.status in ("failed", "stale", "waiting", "retired")
 
     @property

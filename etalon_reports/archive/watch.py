@@ -1,15 +1,16 @@
 """The watch over a series: what each evaluation is compared with, and where the newest stands."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from etalon_reports.archive.manifest import Input, Record
+from etalon_reports.archive.manifest import Acceptance, Approval, Input, Record
 from etalon_reports.archive.series import Pin
-from etalon_reports.evaluation.assessment import Message, Problem, assess, doubts
-from etalon_reports.evaluation.references import Part, part_key, parts
+from etalon_reports.evaluation.assessment import Message, Problem, assess
+from etalon_reports.evaluation.doubts import is_too_perfect
+from etalon_reports.evaluation.references import Part, has_shrunk, is_gone, part_key, parts
 from etalon_reports.evaluation.result import RULES, Alarm, Result
 from etalon_reports.settings import Settings
 from etalon_reports.storage import fingerprint
@@ -34,7 +35,7 @@ class Watch(BaseModel):
     problems: tuple[Problem, ...] = ()
     absent_alarms: tuple[Alarm, ...] = ()  # those of `alarms` whose part it lacks
     unchecked_targets: tuple[str, ...] = ()  # the categories that have a target, and no figure in it
-    labelled: tuple[str, ...] = ()  # the categories that its etalon has
+    judged: tuple[str, ...] = ()  # the categories of which it has enough examples
     report_agrees: bool = True  # its PDF has these alarms, or it is accepted as it is
 
     def clone(self) -> "Watch":
@@ -42,19 +43,24 @@ class Watch(BaseModel):
             update={name: dict(getattr(self, name)) for name in ("grades", "own_bests", "most_found")}
         )
 
-    def add(self, record: Record, result: Result, is_best: bool, *, accepted: bool = False) -> None:
+    def add(
+        self, record: Record, result: Result, is_best: bool, accepted_by: Acceptance | Approval | None
+    ) -> None:
         """Take in the next record. `result` is the record's, as it is judged today."""
-        if accepted:
-            self.accepted_doubts = tuple(doubts(result))
+        problems = assess(replace(result, series=None))  # untested.py works out anew what the series adds
+        # A pin does not vouch for its file, which may well be a dummy that guesses.
+        if isinstance(accepted_by, Acceptance):
+            self.accepted_doubts = tuple(each.message for each in problems if each.status == "suspect")
         self.alarms = result.alarms
-        self.problems = tuple(each for each in assess(result) if each.message not in self.accepted_doubts)
-        self.absent_alarms = tuple(alarm for alarm in result.alarms if not _is_tested(alarm, result))
-        self.unchecked_targets = tuple(each.category for each in result.targets or () if each.met is None)
-        self.labelled = tuple(category.name for category in result.categories if category.total)
+        self.problems = tuple(each for each in problems if each.message not in self.accepted_doubts)
+        self.absent_alarms = tuple(
+            alarm for alarm in result.alarms if is_gone(alarm, _part_of(alarm, result))
+        )
+        self.unchecked_targets, self.judged = result.unchecked_targets, result.judged
         self.grades[record.folder] = (
             "alarm" if self.alarms else "has a problem" if self.problems else "passes"
         )
-        if self.alarms or (result.findings.perfect and not accepted):
+        if self.alarms or ((result.findings.perfect or is_too_perfect(result)) and not accepted_by):
             return
         if is_best or self.best is None:
             self.best = record.number
@@ -80,13 +86,13 @@ class Choice:
     def last_alarms(self, result: Result) -> tuple[Alarm, ...]:
         """The alarms that may still hold in `result`.
 
-        A part that it tests is judged as if its twin had never been. Of any other, the twin has the last word.
+        A part that it tests as fully is judged as if its twin had never been. Of any other, the twin has the last word.
         """
         if self.twin_alarms is None:
             return self.watch.alarms
         return (
-            *(alarm for alarm in self.watch.alarms if _is_tested(alarm, result)),
-            *(alarm for alarm in self.twin_alarms if not _is_tested(alarm, result)),
+            *(alarm for alarm in self.watch.alarms if not has_shrunk(alarm, _part_of(alarm, result))),
+            *(alarm for alarm in self.twin_alarms if has_shrunk(alarm, _part_of(alarm, result))),
         )
 
 
@@ -127,6 +133,6 @@ def _usual_baseline(watch: Watch, earlier: Sequence[Record], predictions: Input)
     return baseline
 
 
-def _is_tested(alarm: Alarm, result: Result) -> bool:
-    """Whether `result` has labelled verbatims of the part that the alarm is about."""
-    return part_key(result, alarm.kind, alarm.name) in parts(result)
+def _part_of(alarm: Alarm, result: Result) -> Part | None:
+    """How the part that the alarm is about stands in `result`, if it has labelled verbatims there."""
+    return parts(result).get(part_key(result, alarm.kind, alarm.name))

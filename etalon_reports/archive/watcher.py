@@ -74,7 +74,7 @@ class Watcher:
         if pin and not pin.record and pin.file.arrival == predictions.arrival:
             return Choice(Watch(), {}, baseline=None, pin=None, basis="")
         watch, watched = self._replay(series, earlier, settings)
-        return choose(watch, watched, predictions, pin, settings, self._alarms_of(twin))
+        return self._choose(watch, watched, predictions, pin, twin, settings)
 
     def references(
         self, choice: Choice, result: Result, inputs: Mapping[FileRole, Input], settings: Settings
@@ -127,8 +127,22 @@ class Watcher:
             self._changed = True
         return names
 
-    def _alarms_of(self, twin: Record | None) -> tuple[Alarm, ...] | None:
-        return read_result(self.store, twin).alarms if twin else None
+    def _choose(
+        self,
+        watch: Watch,
+        earlier: list[Record],
+        file: Input,
+        pin: Pin | None,
+        twin: Record | None,
+        settings: Settings,
+    ) -> Choice:
+        """What to compare `file` with, with the alarms of any twin that its record replaces."""
+        if not twin:
+            return choose(watch, earlier, file, pin, settings, None)
+        result = read_result(self.store, twin)
+        if twin.format == 1:  # it was archived without alarms
+            result, _ = self._judge(twin, result, choose(watch, earlier, file, pin, settings, None), settings)
+        return choose(watch, earlier, file, pin, settings, result.alarms)
 
     def _pinned(
         self, pin: Pin, inputs: Mapping[FileRole, Input], settings: Settings
@@ -154,10 +168,14 @@ class Watcher:
     ) -> tuple[Watch, list[Record]]:
         """The watch after `records`, and those of them that it covers: all since the last acceptance."""
         places = {record.folder: place for place, record in enumerate(records)}
-        accepted = next((r for _, r in reversed(series.accepted) if r.folder in places), None)
+        link, accepted = next(
+            (each for each in series.accepted[::-1] if each[1].folder in places), (None, None)
+        )
         records = records[places[accepted.folder] :] if accepted else records
         judging = settings.model_dump(include={"alarm_drop", *GATE_SETTINGS})
-        key = fingerprint(RULES, judging, accepted and accepted.folder, sorted(series.voids))
+        key = fingerprint(
+            RULES, judging, accepted and accepted.folder, link and link.kind, sorted(series.voids)
+        )
         folders = [record.folder for record in records]
         saved = self._saved.watches.get(series.name, ())
         usable = (
@@ -174,10 +192,10 @@ class Watcher:
             if record is accepted:
                 result, is_best = replace(archived, alarms=()), True
             else:
-                pin, twin_alarms = series.pin(record.number), self._alarms_of(series.twin_before(record))
-                choice = choose(watch, records[:place], record.predictions, pin, settings, twin_alarms)
+                pin, twin = series.pin(record.number), series.twin_before(record)
+                choice = self._choose(watch, records[:place], record.predictions, pin, twin, settings)
                 result, is_best = self._judge(record, archived, choice, settings)
-            watch.add(record, with_gates(result, settings), is_best, accepted=record is accepted)
+            watch.add(record, with_gates(result, settings), is_best, link if record is accepted else None)
             in_report = archived.alarms if record.format > 1 else record.overall_alarm()
             watch.report_agrees = record is accepted or _subjects(in_report) == _subjects(result.alarms)
             if record is records[-1]:

@@ -1,5 +1,6 @@
 """A model in this process: a function, a scikit-learn estimator or a Hugging Face pipeline."""
 
+import inspect
 import logging
 import pkgutil
 import re
@@ -60,6 +61,12 @@ def _with_timeout(ask: Ask, timeout: float) -> Ask:
 
 def _method(model: Any, *, has_classes: bool) -> Callable[[list[str]], Any]:
     """What to call with a list of texts. Scores are preferred to labels."""
+    if isinstance(model, type) and hasattr(model, "predict"):
+        raise InputError(f"{setting('predict')} is a class. Give a model that is made from it.")
+    if inspect.iscoroutinefunction(getattr(model, "predict", model)):
+        raise InputError(
+            f"{setting('predict')} is async. Give a plain function that calls it with asyncio.run."
+        )
     if hasattr(model, "predict_proba") and has_classes:
         return model.predict_proba
     if hasattr(model, "predict_proba") and hasattr(model, "classes_"):
@@ -86,9 +93,13 @@ def import_model(name: str) -> Any:
     except (Exception, SystemExit) as error:
         is_absent = isinstance(error, ImportError | AttributeError)
         log.warning("Importing %s: %s", name, error if is_absent else _type_and_place(error))
+        advice = (
+            "Check its spelling, and that Python finds the module."
+            if is_absent
+            else "Its own code raised that."
+        )
         raise InputError(
-            f"What {setting('predict')} names cannot be imported ({type(error).__name__}). Check its spelling, "
-            "and that Python finds the module."
+            f"What {setting('predict')} names cannot be imported ({type(error).__name__}). {advice}"
         ) from None
 
 

@@ -8,6 +8,7 @@ import faulthandler
 import logging
 import os
 import pickle
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -49,7 +50,10 @@ class _ModelProcess:
     def __init__(self) -> None:
         code = f"import sys; sys.path[:] = {list(map(str, sys.path))}; from {__name__} import serve; serve()"
         self._process = subprocess.Popen(
-            [sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            [sys.executable, "-c", code],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
         )
         assert self._process.stdin and self._process.stdout
         self._requests, self._replies = self._process.stdin, self._process.stdout
@@ -83,13 +87,14 @@ class _ModelProcess:
             self._is_busy = False
 
     def close(self) -> None:
-        """End the process. An idle one first gets time to tidy up."""
+        """End the process, and any that it started. An idle one first gets time to tidy up."""
         if not self._is_busy:
             with suppress(OSError, subprocess.TimeoutExpired):
                 self._replies.close()
                 self._requests.close()
                 self._process.wait(_SECONDS_TO_END)
-        self._process.kill()
+        with suppress(ProcessLookupError, PermissionError):  # none is left
+            os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
 
 
@@ -137,6 +142,8 @@ def _plain(value: Any) -> Any:
     if isinstance(value, dict):
         values = value.values() if are_floats(value.values()) else map(_plain, value.values())
         return dict(zip(map(_plain, value), values, strict=True))
+    if isinstance(value, np.ndarray) and not value.ndim:
+        return _plain(value[()])
     if isinstance(value, list | tuple | set | np.ndarray):
         return list(map(_plain, value))
     return str.__str__(value) if isinstance(value, str) else str(value)  # an enum of strings gives its value

@@ -1,7 +1,7 @@
 """The rules that turn comparisons into alarms. docs/alarms.md gives the reasons."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from typing import Literal
@@ -18,9 +18,17 @@ from etalon_reports.evaluation.comparison import (
     unpaired_p,
 )
 from etalon_reports.evaluation.gates import ROUNDING, with_gates
-from etalon_reports.evaluation.references import Part, Reference, References, part_key, parts
+from etalon_reports.evaluation.references import (
+    Part,
+    Reference,
+    References,
+    has_shrunk,
+    is_gone,
+    part_key,
+    parts,
+)
 from etalon_reports.evaluation.result import Alarm, Earlier, Result
-from etalon_reports.evaluation.sheet import AnswerSheet
+from etalon_reports.evaluation.sheet import AnswerSheet, new_names
 from etalon_reports.scoring.compare import LEVEL
 from etalon_reports.settings import Settings
 
@@ -56,7 +64,7 @@ def judge(
             if move.fall > 0 and difference.p_value < LEVEL / references.earlier_records:
                 alarms.append(_alarm(move, "best", found.test, best.earlier))
     alarms += _below_own_best(result, sheet, references, settings.alarm_drop)
-    alarms = _with_held(result, alarms, references.last_alarms)
+    alarms = _with_held(result, alarms, _under_new_names(result, sheet, references))
     alarms.sort(key=gravity, reverse=True)
     judged = with_gates(replace(result, comparison=compared, alarms=tuple(alarms)), settings)
     # A perfect score is more likely a copy of the answers than a model, and nothing could ever match it.
@@ -64,8 +72,7 @@ def judge(
 
 
 def _is_surer(result: Result, compared: Contrast, best: Reference) -> bool:
-    """Whether the result is as well founded as the best: paired and of a like size, or with a higher lower
-    bound.
+    """Whether the result is as sure as the best: paired and of a like size, or with a higher lower bound.
 
     A lucky handful of verbatims must not become the best, or nothing would be clearly below it.
     """
@@ -126,36 +133,40 @@ def _below_own_best(
                     yield _alarm(move, "best", test, record(number).earlier)
 
 
-def _with_held(result: Result, alarms: list[Alarm], last_alarms: tuple[Alarm, ...]) -> list[Alarm]:
+def _with_held(result: Result, alarms: list[Alarm], last_alarms: Iterable[Alarm]) -> list[Alarm]:
     """One alarm for each part and reference: the last of `alarms`, or one of `last_alarms` that still holds.
 
-    An unpaired test is weak, so its alarm holds until half of the fall is regained. Any alarm holds while its
-    part is absent, since nothing shows that the part has recovered.
+    A test is weak if it is unpaired or its part has shrunk, so then the alarm holds until half of the fall is
+    regained. Any alarm holds while its part is gone.
     """
     now = parts(result)
     found = {(part_key(result, alarm.kind, alarm.name), alarm.against): alarm for alarm in alarms}
     for old in last_alarms:
         key = part_key(result, old.kind, old.name)
-        if key not in now:
-            if not _has_new_name(old, alarms, last_alarms):
-                found.setdefault((key, old.against), replace(old, test="held"))
-        elif old.clears_at is not None:
+        if is_gone(old, now.get(key)):
+            found.setdefault((key, old.against), replace(old, test="held"))
+        elif old.clears_at is not None or has_shrunk(old, now[key]):
             f1 = now[key].estimate.f1
-            clears_at = min(old.clears_at, (old.before + f1) / 2)
+            cleared_at = (old.before + old.now) / 2 if old.clears_at is None else old.clears_at
+            clears_at = min(cleared_at, (old.before + f1) / 2)
             if again := found.get((key, old.against)):
                 found[key, old.against] = replace(again, clears_at=clears_at)
-            elif f1 < old.clears_at - ROUNDING:
+            elif f1 < cleared_at - ROUNDING:
                 found[key, old.against] = replace(old, now=f1, test="held", clears_at=clears_at)
     return [alarm for _, alarm in sorted(found.items())]
 
 
-def _has_new_name(old: Alarm, alarms: list[Alarm], last_alarms: tuple[Alarm, ...]) -> bool:
-    """Whether the same fall is among `alarms` under a name that had no alarm, as after a category is renamed."""
-    old_names = {alarm.name for alarm in last_alarms}
-    return any(
-        alarm.kind == old.kind and alarm.name not in old_names and abs(alarm.before - old.before) < ROUNDING
-        for alarm in alarms
-    )
+def _under_new_names(result: Result, sheet: AnswerSheet | None, references: References) -> list[Alarm]:
+    """The last record's alarms, with each category that has been renamed since under its new name."""
+    now, names = parts(result), dict[str | None, str]()
+    if sheet and any(part_key(result, each.kind, each.name) not in now for each in references.last_alarms):
+        for reference in filter(None, [references.baseline, references.best]):
+            for old in reference.sheets():
+                names.update(new_names(sheet, old).items())
+    return [
+        replace(alarm, name=names.get(alarm.name, alarm.name)) if alarm.kind == "category" else alarm
+        for alarm in references.last_alarms
+    ]
 
 
 def _is_far_down(move: Move, least_drop: float) -> bool:
@@ -174,4 +185,4 @@ def _alarm(
 ) -> Alarm:
     before, now = move.before.estimate.f1, move.now.estimate.f1
     clears_at = None if test == "paired" else (before + now) / 2
-    return Alarm(move.now.kind, move.now.name, against, before, now, test, earlier, clears_at)
+    return Alarm(move.now.kind, move.now.name, against, before, now, test, earlier, clears_at, move.now.total)

@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args
 
 from pydantic_core import to_jsonable_python
 
-from etalon_reports.evaluation.doubts import is_guessing, is_too_perfect
+from etalon_reports.evaluation.doubts import is_guessing, is_too_perfect, other_name
 from etalon_reports.evaluation.result import Alarm, Former, Gate, Result, Traffic, is_incomplete
 
 Status = Literal[
@@ -47,40 +47,56 @@ class Problem:
     message: Message
 
 
+PERFECT = Message("perfect")
+
+
 def assess(result: Result) -> tuple[Problem, ...]:
     """Every problem of an evaluation, the cause first. It is OK if there are none."""
     problems = find_problems(result.alarms, result.gates, result.data.missing_predictions, result.n)
+    causes = [problem for problem in problems if problem.status != "failed gate"]
+    gates = problems[len(causes) :]
     if unanswered := _hardly_answers(result):
-        return (Problem("incomplete", unanswered), *problems)
-    return problems or tuple(Problem("suspect", doubt) for doubt in doubts(result))
+        causes.insert(0, Problem("incomplete", unanswered))
+    else:
+        causes += [Problem("suspect", doubt) for doubt in _doubts(result)]
+    if result.series:
+        causes += gates_untested(result.series.untested, is_sample=result.settings.match is None)
+    return (*causes, *gates)
+
+
+def gates_untested(categories: Iterable[str], *, is_sample: bool) -> list[Problem]:
+    """A problem for each category whose gate can no longer be checked."""
+    # A sample lacks a category by chance, and the next one may have it.
+    status: Status = "incomplete" if is_sample else "failed gate"
+    return [Problem(status, Message.of("gate_untested", category=name)) for name in categories]
 
 
 def _hardly_answers(result: Result) -> Message | None:
     """The message for a model that seldom names a category. It is broken, even with no earlier one to show it."""
     data, settings = result.data, result.settings
-    if data.invalid_predictions > result.n / 2:
-        return Message.of("mostly_invalid", invalid=data.invalid_predictions, n=result.n)
     # The fallback is what a verbatim gets when the model gives it nothing.
     fallback = (settings.fallback or "").casefold()
     given = sum(each.tp + each.fp for each in result.categories if each.name.casefold() != fallback)
-    if given <= data.invalid_predictions:
+    if not given:
         return Message.of("no_category")
     may_abstain = settings.multi_topic or settings.threshold or settings.category_thresholds
-    if data.abstained > result.n / 2 and not may_abstain:
-        return Message.of("mostly_invalid", invalid=data.abstained + data.invalid_predictions, n=result.n)
-    return None
+    if (invalid := data.invalid_predictions + (0 if may_abstain else data.abstained)) > result.n / 2:
+        return Message.of("mostly_invalid", invalid=invalid, n=result.n)
+    return Message.of("no_category") if given <= data.invalid_predictions else None
 
 
-def doubts(result: Result) -> Iterator[Message]:
+def _doubts(result: Result) -> Iterator[Message]:
     """Each sign that the model or its test is broken in a way that no fall shows."""
     if result.findings.shift:
         yield Message.of("shifted")
     elif is_guessing(result):
         yield Message.of("guessing")
+    elif names := other_name(result):
+        yield Message.of("other_name", actual=names[0], said=names[1])
     if is_too_perfect(result):
-        yield Message.of("perfect")
-    if result.health and result.health.all_seen:
-        yield Message.of("all_seen", names=result.health.all_seen)
+        yield PERFECT
+    if result.health and result.health.mostly_seen:
+        yield Message.of("mostly_seen", names=result.health.mostly_seen)
 
 
 def find_problems(

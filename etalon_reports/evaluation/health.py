@@ -37,7 +37,10 @@ def health(
     names, tested, trained = categories.shown, pairs.counts.total, categories.totals(training.pairs)
     add = -(-trained // _ADVISED_ONE_IN) - tested
     short = np.flatnonzero((tested > 0) & (2 * _ADVISED_ONE_IN * tested < trained))
-    all_seen = np.flatnonzero((tested == 0) & (with_seen.counts.total >= ENOUGH_EXAMPLES))
+    in_etalon = with_seen.counts.total
+    mostly_seen = np.flatnonzero(
+        (tested < ENOUGH_EXAMPLES) & (in_etalon >= ENOUGH_EXAMPLES) & (2 * tested < in_etalon)
+    )
     return Health(
         training_verbatims=training.size,
         near_copies=int(np.count_nonzero(near_copies(etalon, training, pairs.scored) >= 0)),
@@ -48,7 +51,7 @@ def health(
             Shortfall(names[at], int(trained[at]), int(tested[at]), int(add[at]))
             for at in short[np.argsort(-add[short], kind="stable")]
         ),
-        all_seen=tuple(names[at] for at in all_seen),
+        mostly_seen=tuple(names[at] for at in mostly_seen),
     )
 
 

@@ -10,6 +10,8 @@ from etalon_reports.scoring.estimate import Estimate
 if TYPE_CHECKING:
     from etalon_reports.evaluation.sheet import AnswerSheet
 
+_FEWEST_TO_RECOVER = 5
+
 
 @dataclass(frozen=True)
 class Reference:
@@ -62,6 +64,16 @@ def parts(result: Result) -> dict[str, Part]:
         if s.weighted_f1 is not None and s.interval
     ]
     return {part_key(result, part.kind, part.name): part for part in found}
+
+
+def has_shrunk(alarm: Alarm, part: Part | None) -> bool:
+    """Whether the alarm's part has lost over half of its verbatims, so that a test may miss the same fall."""
+    return part is None or part.total < alarm.n / 2
+
+
+def is_gone(alarm: Alarm, part: Part | None) -> bool:
+    """Whether too little is left of the alarm's part to show that it has recovered."""
+    return part is None or (has_shrunk(alarm, part) and part.total < _FEWEST_TO_RECOVER)
 
 
 def part_key(result: Result, kind: Kind, name: str | None) -> str:

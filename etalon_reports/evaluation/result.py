@@ -14,7 +14,7 @@ from etalon_reports.evaluation.corrections import Corrections
 
 FORMAT = 1
 # Goes up when the same inputs may give other figures or alarms. Each record says which rules made it.
-RULES = 2
+RULES = 3
 # A category with a smaller Total has too few examples to say.
 ENOUGH_EXAMPLES = 10
 # With a larger share of predictions missing, an evaluation is incomplete.
@@ -198,6 +198,7 @@ class Alarm:
     test: Literal["paired", "unpaired", "never_found", "held"]
     earlier: Earlier
     clears_at: float | None = None  # halfway back up from the lowest point; None for a paired test
+    n: int = 0  # the part's labelled verbatims when the test fired
 
 
 @dataclass(frozen=True)
@@ -287,9 +288,8 @@ class Health:
     not_tested: tuple[str, ...]
     not_trained: tuple[str, ...]
     short: tuple[Shortfall, ...]  # the largest shortfall first
-    all_seen: tuple[
-        str, ...
-    ] = ()  # those of `not_tested` that the etalon has enough of, all seen in training
+    # The categories that are left with too few examples, because most of theirs are in the training file.
+    mostly_seen: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -390,6 +390,7 @@ class SeriesFacts:
     pinned: bool = False  # these predictions are the pinned baseline
     is_best: bool = False  # later records are held to this one
     former: Former | None = None
+    untested: tuple[str, ...] = ()  # the categories whose gate can no longer be checked
     made_on: dt.date | None = None
     record: int | None = None  # its number in the model's chain
 
@@ -430,6 +431,16 @@ class Result:
         return {
             each.name: each for each in (*self.categories, *(self.groups.categories if self.groups else ()))
         }
+
+    @property
+    def judged(self) -> tuple[str, ...]:
+        """The categories that have enough examples."""
+        return tuple(category.name for category in self.categories if not category.too_few)
+
+    @property
+    def unchecked_targets(self) -> tuple[str, ...]:
+        """The categories that have a target, and no figure to hold to it."""
+        return tuple(target.category for target in self.targets or () if target.met is None)
 
     @property
     def incomplete(self) -> bool:

@@ -142,11 +142,18 @@ def _codes(new: AnswerSheet, old: AnswerSheet, place: Ints) -> tuple[Ints, int]:
     return code, size
 
 
+def new_names(new: AnswerSheet, old: AnswerSheet) -> dict[str, str]:
+    """For each old category that was renamed or merged into another: its name in the new sheet."""
+    code, _ = _codes(new, old, _places(new, old))
+    kept = ((name, new.names[at]) for name, at in zip(old.names, code, strict=True) if at < len(new.names))
+    return {name: now for name, now in kept if fold(name) != fold(now)}
+
+
 def lost_categories(new: AnswerSheet, old: AnswerSheet) -> tuple[str, ...]:
-    """The categories that the old etalon had and the new one lacks."""
+    """The categories that the old etalon had and the new one lacks, under any name."""
     before, now = (
         [name for name, total in zip(sheet.names, sheet.pairs.counts.total, strict=True) if total]
         for sheet in (old, new)
     )
-    kept = set(map(fold, now))
+    kept = set(map(fold, [*now, *new_names(new, old)]))
     return tuple(name for name in before if fold(name) not in kept)

@@ -118,9 +118,7 @@ class News:
 
     @property
     def id(self) -> str:
-        """A fingerprint of the news. It is the same however often that is sent, so a mail system can drop a
-        double.
-        """
+        """A fingerprint of the news. It is the same at every try, so a mail system can drop a double."""
         told = [
             (item.standing.key, item.standing.status, [link.folder for link in item.links], [*item.failures])
             for item in self.items

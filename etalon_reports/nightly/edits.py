@@ -23,7 +23,16 @@ def edited_record(job: Job, sheet: "AnswerSheet", scorer: Scorer) -> Record | No
     same_name = [record for record in series.recorded if record.predictions.name == file.name]
     if not same_name or series.holder(file) or same_name[-1].folder in series.voids:
         return None
-    return same_name[-1] if _has_no_new_answer(sheet, scorer.sheet(same_name[-1])) else None
+    overwritten = same_name[-1]
+    if _has_no_new_answer(sheet, scorer.sheet(overwritten)):
+        return overwritten
+    if overwritten.scoring() == job.settings.scoring():
+        return None
+    # The answers may differ only because the settings do.
+    if under_todays := scorer.sheet_under(overwritten, job.settings):
+        return overwritten if _has_no_new_answer(sheet, under_todays) else None
+    # Nothing can show that they are new, so an older file must not pass for the newest.
+    return overwritten if series.record_of(overwritten.predictions) is not series.newest else None
 
 
 def may_be_rollback(job: Job, edited: Record, sheet: "AnswerSheet", scorer: Scorer) -> bool:

@@ -14,6 +14,7 @@ from etalon_reports.archive.manifest import ERASABLE, SHEET, Approval, Input, Re
 from etalon_reports.archive.records import write_record
 from etalon_reports.archive.scorer import Scorer, setting_changes
 from etalon_reports.archive.series import Series, etalon_changed
+from etalon_reports.archive.untested import untested_in
 from etalon_reports.archive.watcher import Watcher
 from etalon_reports.errors import CoverageError, EtalonError, InputError
 from etalon_reports.evaluation.assessment import Message
@@ -82,9 +83,7 @@ class Executor:
     def run(
         self, job: Job, *, beside: tuple[str, ...] = (), on_demand: bool = False
     ) -> Record | Attempt | None:
-        """Score a job and archive it. Return its record, or the failed attempt, or None if another run came
-        first.
-        """
+        """Score and archive a job. Return its record, the failed attempt, or None if another run came first."""
         from etalon_reports.evaluation.alarms import judge
         from etalon_reports.report import render
 
@@ -102,15 +101,15 @@ class Executor:
             choice, result, job.inputs, job.settings
         )
         result, is_best, compared = judge(result, scored.sheet, references, job.settings)
+        facts = replace(self._facts(job, scored.sheet, on_demand), not_compared=passed_over, is_best=is_best)
+        untested = untested_in(replace(result, series=facts), self.watcher, job.series, job.settings)
         result = replace(
             result,
             files=(
                 *result.files,
                 *(File(role, file.name, file.sha256) for role, file in baseline_files.items()),
             ),
-            series=replace(
-                self._facts(job, scored.sheet, on_demand), not_compared=passed_over, is_best=is_best
-            ),
+            series=replace(facts, untested=untested),
         )
         with styled(job.style):
             outputs = render(result, examples.against(compared))

@@ -77,6 +77,8 @@ def _of_predictions(
     for file in sorted(files.values(), key=lambda each: each.order, reverse=True):
         for job, attempt, clearing in _at_fault(plan, by_file[file.arrival]):
             cleared = any(name in delivered and delivered[name] > file.order for name in clearing)
+            if file.is_dated_last_year:  # it may well be the newest
+                cleared = any(name in latest and latest[name].time > file.time for name in clearing)
             current = bool(job.series.record_of(file)) or not cleared
             if attempt.message and (current or not _predates_cache(file, plan, cache)):
                 yield job.series.name, Failure(fingerprint(file.arrival), attempt.message, current)

@@ -125,11 +125,9 @@ def _by_own_folder(record: Record) -> dict[str, Input]:
 
 
 def _renamed(entry: Entry, replaced: Input | None, departed: list[Input]) -> Input | None:
-    """The known file of which `entry` is only a new name, if there is one. That file is taken out of
-    `departed`.
+    """The known file of which `entry` is only a new name, if there is one. It is taken out of `departed`.
 
-    `departed` has the files of the same content that have left their place. `replaced` lay at the entry's
-    path.
+    `departed` has the files of this content that have left their place. `replaced` lay at the entry's path.
     """
     named = date_in(entry.name)
     for old in reversed(departed):

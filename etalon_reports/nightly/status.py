@@ -22,8 +22,6 @@ from etalon_reports.nightly.inventory import Inventory, name_pattern, take_inven
 from etalon_reports.nightly.plan import Plan
 from etalon_reports.storage import Store
 
-_ABOUT_A_YEAR = range(364, 373)  # days; a file may be written up to a week after the date in its name
-
 
 @dataclass
 class ModelState:
@@ -152,18 +150,26 @@ def _delays(model: ModelState, series: Series, latest: Mapping[str, Input]) -> I
             yield Problem("waiting", Message.of("outdated"))
         elif file := _successor_that_left_out(series, plan, latest):
             yield Problem("waiting", Message.of("left_out", file=file.name))
-        if file := _dated_last_year(series):
+        if file := _dated_last_year(series, plan):
             yield Problem("suspect", Message.of("last_year", file=file.name))
         if cause := _why_pin_is_unusable(series):
             yield Problem("waiting", Message.of("pin_unusable", cause=cause))
 
 
-def _dated_last_year(series: Series) -> Input | None:
-    """A late file whose name has about the day on which it was written, but the year before."""
-    accepted_at = series.accepted[-1][0].number if series.accepted else 0
-    for record in series.late_records:
-        file = record.predictions
-        if record.number > accepted_at and (file.time.date() - file.date).days in _ABOUT_A_YEAR:
+def _dated_last_year(series: Series, plan: Plan) -> Input | None:
+    """A file that came after the newest predictions and the last acceptance, and whose year looks mistyped."""
+    assert series.newest
+    newest, scored = series.newest.predictions, {record.predictions.arrival for record in series.recorded}
+    # Older content under an earlier date makes no record.
+    repeats = [
+        file
+        for file in plan.inventory.folder("predictions")
+        if file.is_dated_last_year and file.time > newest.time and file.arrival not in scored
+        if series.holder(file) not in (None, series.newest)
+    ]
+    accepted_at = series.accepted[-1][0].recorded_at if series.accepted else None
+    for file in (*(record.predictions for record in series.late_records), *repeats):
+        if file.is_dated_last_year and not (accepted_at and accepted_at >= (file.first_seen or file.time)):
             return file
     return None
 

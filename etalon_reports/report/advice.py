@@ -33,7 +33,9 @@ def for_missing_answers() -> Markup:
     return say(gettext("Get the missing predictions and score again. Until then they count as mistakes."))
 
 
-def for_guessing() -> Markup:
+def for_guessing(result: Result) -> Markup:
+    if result.settings.threshold and result.data.abstained > result.n / 2:
+        return say(gettext("Check the threshold: most verbatims get no category."))
     return say(gettext("Check that the right model answered, and that each answer is beside its own text."))
 
 
@@ -41,6 +43,14 @@ def for_perfect_score() -> Markup:
     return say(
         gettext("Check that the predictions are no copy of the etalon, and that the model never saw it.")
     )
+
+
+def for_other_name() -> Markup:
+    return say(gettext("If both names mean the same, list one of them under [rename]."))
+
+
+def for_untested_gate() -> Markup:
+    return say(gettext("Put its verbatims back into the etalon, remove the target, or accept the record."))
 
 
 def for_seen_verbatims() -> Markup:

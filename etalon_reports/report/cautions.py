@@ -6,6 +6,7 @@ from typing import Literal
 
 from markupsafe import Markup
 
+from etalon_reports.evaluation.assessment import assess
 from etalon_reports.evaluation.result import ENOUGH_EXAMPLES, Category, Result
 from etalon_reports.report.names import ShownNames
 from etalon_reports.report.numbers import percent, whole_percent
@@ -32,7 +33,10 @@ class Trust:
 def trust(result: Result, label: ShownNames) -> Trust:
     faults = list(_faults(result))
     cautions = [*faults, *_about_answers(result, label), *_about_etalon(result, label)]
-    return Trust("no" if faults or result.incomplete else "with_care" if cautions else "yes", cautions)
+    is_suspect = any(problem.status == "suspect" for problem in assess(result))
+    return Trust(
+        "no" if faults or is_suspect or result.incomplete else "with_care" if cautions else "yes", cautions
+    )
 
 
 def biases(categories: list[Category], label: ShownNames) -> Markup:

@@ -79,7 +79,8 @@ def _state(result: Result, problems: tuple[Problem, ...]) -> tuple[Tone, str]:
             "worse": gettext("Worse"),
             "suspect": gettext("Suspect"),
         }
-        return tone, states[problems[0].status]
+        is_untested = problems[0].message.code == "gate_untested"
+        return tone, gettext("Check the test") if is_untested else states[problems[0].status]
     well, judged = _handled_well(result)
     if result.findings.perfect or unlike_etalon(result.traffic) or not judged:
         return "wary", gettext("Check the test")
@@ -100,9 +101,11 @@ def _next_step(result: Result, problems: tuple[Problem, ...], label: ShownNames)
         return advice.for_gate(result, result.failed_gates[0], label)
     return {
         "incomplete": advice.for_missing_answers,
-        "guessing": advice.for_guessing,
+        "guessing": lambda: advice.for_guessing(result),
         "perfect": advice.for_perfect_score,
-        "all_seen": advice.for_seen_verbatims,
+        "other_name": advice.for_other_name,
+        "gate_untested": advice.for_untested_gate,
+        "mostly_seen": advice.for_seen_verbatims,
     }.get(message.code, advice.for_invalid_answers)()
 
 
@@ -115,7 +118,7 @@ def _notes(result: Result) -> list[Message]:
 def _problems(result: Result, problems: tuple[Problem, ...], label: ShownNames) -> Iterator[Markup]:
     """A short sentence for each problem, the gravest first."""
     told: list[Alarm] = []
-    for message in (problem.message for problem in problems if problem.status != "failed gate"):
+    for message in (problem.message for problem in problems if problem.message.code != "gate"):
         if message.code == "fell":
             alarms = _alarms(result, message)
             yield _fall(result, alarms[0], label)
@@ -126,10 +129,16 @@ def _problems(result: Result, problems: tuple[Problem, ...], label: ShownNames) 
             yield say(sentence, share=percent(result.data.missing_predictions / result.n))
         elif message.code == "mostly_invalid":
             yield say(gettext("Most of the model’s answers are no category."))
-        elif message.code == "all_seen":
-            sentence = gettext("Not tested: %(names)s.")
+        elif message.code == "mostly_seen":
+            sentence = gettext("Hardly tested: %(names)s.")
             yield say(sentence, names=listed([label[name] for name in message.facts["names"]], 2))
-            yield say(gettext("The etalon’s examples are all in the training file."))
+            yield say(gettext("The training file holds most of those verbatims."))
+        elif message.code == "other_name":
+            sentence = gettext("The model calls %(actual)s “%(said)s”, which is not in the etalon.")
+            yield say(sentence, actual=label[message.facts["actual"]], said=label[message.facts["said"]])
+        elif message.code == "gate_untested":
+            sentence = gettext("%(name)s is no longer tested, so its target cannot be checked.")
+            yield say(sentence, name=label[message.facts["category"]])
         else:
             yield escape(word(message))
     if changes := next((alarm.earlier.settings for alarm in told if alarm.earlier.settings), None):
@@ -138,10 +147,11 @@ def _problems(result: Result, problems: tuple[Problem, ...], label: ShownNames) 
         if reason := _why_figures_differ(result, alarm.before, alarm.now, alarm.earlier):
             yield reason
             break
-    if problems[0].status == "failed gate":
+    leads_with_gate = problems[0].message.code == "gate"
+    if leads_with_gate:
         yield _missed(result.failed_gates[0], label)
     missed = sum(gate.name != "fail_if_worse" for gate in result.failed_gates)
-    if missed > (problems[0].status == "failed gate"):
+    if missed > leads_with_gate:
         yield say(ngettext("%(n)s target is missed.", "%(n)s targets are missed.", missed), n=missed)
 
 

@@ -40,3 +40,22 @@ def test_a_short_verbatim_is_found_however_the_request_spells_it(scene, wanted, 
 )
 def test_a_rare_name_that_quotes_a_short_verbatim_is_a_leak(name, is_leak):
     assert Wanted(["Ann Lee: rude!", "ok"], {name: 1}, ()).is_leak(name) == is_leak
+
+
+def test_a_number_is_not_found_as_another_number(scene, wanted):
+    scene.write("models/shop/etalons/main.csv", table([*verbatims(), ("15", "Price")]))
+    scene.night(table([*answers(C), ("15", "Staff")]))
+    assert not Search(scene.store, wanted("1.5")).find().files
+    assert Search(scene.store, wanted("15")).find().files
+
+
+def test_it_is_found_under_a_heading_that_no_setting_names(scene, wanted):
+    def numbered(heading, rows):
+        return f"ID,{heading},CATEGORY\n" + "".join(
+            f"r{at},{text},{name}\n" for at, (text, name) in enumerate(rows)
+        )
+
+    scene.write("models/shop/etalons/main.csv", numbered("TEXT", [*verbatims(), ("Zorbek Quill", "Price")]))
+    scene.night(numbered("input_string", [*answers(C), ("Zorbek Quill", "Staff")]).encode())
+    found = Search(scene.store, wanted("Zorbek Quill")).erase()
+    assert (traces(scene, "Zorbek Quill"), len(found.yours)) == ([], 2)

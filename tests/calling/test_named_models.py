@@ -1,6 +1,7 @@
 """A model that is named as MODULE:NAME, as on the command line and in the night."""
 
 import os
+import time
 from pathlib import Path
 
 import pytest
@@ -89,3 +90,29 @@ def test_answers_overwrite_no_other_predictions(tmp_path):
         "predictions-earlier-1.csv": b"mine",
         "predictions.csv": report.predictions_csv,
     }
+
+
+def test_what_a_hanging_model_started_ends_with_it(named):
+    model = named("import subprocess\ndef classify(texts): subprocess.run('sleep 3; touch late', shell=True)")
+    with pytest.raises(InputError, match="more than 1 second"):
+        evaluate(ETALON, predict=model, timeout=1)
+    time.sleep(3)
+    assert not Path("late").exists()
+
+
+def test_an_answer_may_be_an_array_of_no_dimension(named):
+    model = named("import numpy\ndef classify(texts): return [numpy.array(each) for each in labels(texts)]")
+    assert counts(evaluate(ETALON, predict=model)) == COUNTS
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("open('weights.bin')", "FileNotFoundError.. Its own code"),
+        ("async def classify(texts): return labels(texts)", "is async"),
+        ("class classify:\n    def predict(self, texts): return labels(texts)", "is a class"),
+    ],
+)
+def test_a_model_that_cannot_be_asked_is_told_why(named, code, cause):
+    with pytest.raises(InputError, match=cause):
+        evaluate(ETALON, predict=named(code))

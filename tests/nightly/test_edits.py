@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from etalon_reports.archive.verbatims.erase import Search
-from tests.nightly.incidents import ETALON, four, side_by_side
+from tests.nightly.incidents import ETALON, four, said, scored, side_by_side
 from tests.nightly.scene import BROKEN, SECRET, A, C, answers, status, table, verbatims
 
 GONE = f"{SECRET} 20 on the shop"
@@ -93,3 +93,16 @@ def test_a_corrected_sample_counts_once_and_keeps_its_place(scene, names, text):
     assert (status(night), [record.predictions.name[:-4] for record in counted]) == ("worse", list(names))
     assert counted[0].figures.weighted_f1 == pytest.approx(543 / 600, abs=0.001)
     assert scene.audit(rescore=True).damage == []
+
+
+@pytest.mark.parametrize("is_erased", [False, True])
+def test_a_change_of_settings_does_not_make_a_resaved_file_the_newest(scene, rows, is_erased):
+    good = scored(said(rows, 0.9), lambda at: 0.3 if at == 7 else 0.9)
+    scene.night(good, "v1.csv")
+    scene.night(scored(said(rows, 0.5)), "v2.csv")
+    scene.settings("threshold = 0.5")
+    scene.run()
+    if is_erased:
+        scene.path("archive/inputs/" + scene.manifest(0)["inputs"]["predictions"]["sha256"]).unlink()
+    night = scene.night(good.replace(b"\n", b"\r\n"), "v1.csv")
+    assert status(night) == "failed" and "If you only edited it" in night.account()

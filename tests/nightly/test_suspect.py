@@ -8,7 +8,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from etalon_reports import evaluate, nightly
 from tests.nightly.incidents import ETALON, SIGNED, first_reason, labelled, page_1, said
-from tests.nightly.scene import body, status, table
+from tests.nightly.scene import BROKEN, body, status, table
 
 
 @pytest.mark.parametrize("right", [0, 0.25])
@@ -68,12 +68,13 @@ def test_shifted_numbers(scene):
     assert "shifted" in first_reason(scene)
 
 
-def test_a_training_file_cannot_take_a_whole_category_out_of_the_test(scene):
+@pytest.mark.parametrize("left", [0, 9])
+def test_a_training_file_cannot_take_a_category_out_of_the_test(scene, left):
     rows = labelled({"A": 400, "B": 400, "Churn": 60})
     scene.write(ETALON, table(rows))
-    scene.write("models/shop/training/all.csv", table(row for row in rows if row[1] == "Churn"))
+    scene.write("models/shop/training/all.csv", table(rows[800 + left :]))
     assert status(scene.night(said(rows, 0.9, Churn=0))) == "suspect"
-    assert first_reason(scene).startswith("Not tested: Churn.")
+    assert first_reason(scene).startswith("Hardly tested: Churn.")
 
 
 def test_a_late_file_is_named_in_the_mail_once(scene, rows):
@@ -103,3 +104,71 @@ def test_a_years_history_that_is_copied_in_at_once_is_not_late(scene, rows):
     scene.predict(said(rows, 0.9), "2026-03-09.csv")
     assert status(scene.night(said(rows, 0.8), "2025-03-10.csv")) == "OK"
     assert "came after" not in body(scene.outbox()[-1])
+
+
+def test_an_unreadable_file_cannot_hide_under_last_year(scene, rows):
+    scene.night(said(rows, 0.9))
+    assert status(scene.night(BROKEN, "2025-03-11.csv")) == "failed"
+    assert status(scene.night(said(rows, 0.9, 1))) == "OK"
+
+
+def test_pinning_a_dummy_does_not_excuse_guessing(scene, rows):
+    scene.settings('baseline = "majority.csv"')
+    scene.night(table((text, "A") for text, _ in rows), "majority.csv")
+    assert status(scene.night(said(rows, 0.25))) == "suspect"
+
+
+def test_a_doubt_is_told_beside_a_fall_so_that_nobody_accepts_it_unseen(scene, rows):
+    scene.night(said(rows, 0.9))
+    scene.write("models/shop/training/all.csv", table(row for row in rows if row[1] == "D"))
+    night = scene.night(said(rows, 0.8))
+    assert status(night) == "worse" and "Hardly tested: D." in body(scene.outbox()[-1])
+
+
+def test_empty_and_invalid_answers_add_up(scene, rows):
+    kinds = ["", "", "Sorry but I cannot help with that request today.", "Sorry but I cannot help with that."]
+    answers = [(text, [*kinds, label][at % 5]) for at, (text, label) in enumerate(rows)]
+    assert status(scene.night(table(answers))) == "incomplete"
+    assert "800 of 1,000" in first_reason(scene)
+
+
+def test_a_copy_of_the_labels_that_lacks_a_row(scene, rows):
+    assert status(scene.night(table(rows[1:]))) == "suspect"
+
+
+def test_one_answer_for_all_in_multi_topic_where_every_verbatim_has_one_topic():
+    frame = pd.DataFrame({"CATEGORY": ["Hotel|Food", "Hotel|Room"] * 50, "PREDICTED": "Hotel|Food"})
+    assert evaluate(frame, multi_topic=True).status == "suspect"
+
+
+def test_correcting_a_label_does_not_clear_a_copy_of_the_labels(scene, rows):
+    scene.night(table(rows[::-1]))
+    scene.write(ETALON, table([(rows[0][0], "B"), *rows[1:]]))
+    assert status(scene.run()) == "suspect"
+    nightly.accept(scene.store, "shop", **SIGNED)
+    assert status(scene.run()) == "OK"
+
+
+def test_an_older_model_cannot_come_back_under_last_year(scene, rows):
+    scene.night(said(rows, 0.7))
+    scene.night(said(rows, 0.9))
+    assert status(scene.night(said(rows, 0.7), "2025-03-12.csv")) == "suspect"
+    folder = scene.path("models/shop/predictions")
+    (folder / "2025-03-12.csv").rename(folder / "2026-03-12.csv")
+    assert status(scene.run()) == "worse"
+
+
+def test_a_screen_for_a_rare_category_is_not_guessing():
+    actual = ["Fraud"] * 20 + ["Fine"] * 3980
+    answers = ["Fine"] * 2 + ["Fraud"] * (18 + 398) + ["Fine"] * 3582
+    assert cohen_kappa_score(actual, answers) < 0.1
+    assert evaluate(pd.DataFrame({"CATEGORY": actual, "PREDICTED": answers})).status == "OK"
+
+
+def test_a_category_that_is_renamed_in_the_etalon_alone(scene, rows):
+    scene.night(said(rows, 0.9))
+    scene.write(ETALON, table(rows).replace(b",D", b",Delivery"))
+    assert status(scene.run()) == "suspect"
+    assert first_reason(scene) == "The model calls Delivery “D”, which is not in the etalon."
+    scene.settings('[rename]\nD = "Delivery"')
+    assert status(scene.run()) == "OK"

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from etalon_reports import nightly
-from tests.nightly.incidents import ETALON, SIGNED, labelled, said
+from tests.nightly.incidents import ETALON, SIGNED, labelled, page_1, said
 from tests.nightly.scene import status, table
 
 ROWS = labelled({"A": 400, "B": 400, "Churn": 60})
@@ -89,3 +89,70 @@ def test_an_alarm_outlasts_its_slice(scene):
         scene.night(said(german, others) + said(italian, own).partition(b"\n")[2])
     scene.write(ETALON, "TEXT,CATEGORY,LANG\n" + "".join(f"{t},{c},de\n" for t, c in german))
     assert status(scene.run()) == "worse"
+
+
+def test_a_fall_of_another_category_from_the_same_figure_is_no_renaming(scene):
+    def falling(rows, name, seed):
+        def answer(at, label):
+            return "A" if (label == name and at % 10 < 6) or (label == "B" and at % 50 == seed) else label
+
+        return table((text, answer(at, label)) for at, (text, label) in enumerate(rows))
+
+    rows = labelled(dict.fromkeys("ABCD", 250))
+    scene.write(ETALON, table(rows))
+    scene.night(falling(rows, None, 0))
+    scene.night(falling(rows, "D", 0))
+    scene.write(ETALON, table(rows[:750]))
+    scene.night(falling(rows[:750], "C", 0))
+    night = scene.night(falling(rows[:750], None, 1))
+    assert status(night) == "worse" and "D is no longer tested" in night.account()
+
+
+def test_cutting_a_category_to_too_few_does_not_pass_its_gate(churn):
+    churn.settings("min_category_f1 = 0.7")
+    churn.night(said(ROWS, 0.9, Churn=0.3))
+    for kept in (9, 0):
+        churn.write(ETALON, table(ROWS[: 800 + kept]))
+        night = churn.run()
+        assert status(night) == "failed gate" and "Churn is no longer tested" in night.account()
+
+
+@pytest.mark.parametrize("kept", [2, 12])
+@pytest.mark.parametrize("by_training", [False, True])
+def test_an_alarm_outlasts_most_of_its_category(churn, kept, by_training):
+    churn.night(said(ROWS, 0.9, Churn=0.9))
+    assert status(churn.night(said(ROWS, 0.9, Churn=0.4))) == "worse"
+    if by_training:
+        churn.write("models/shop/training/all.csv", table(ROWS[800 + kept :]))
+    else:
+        churn.write(ETALON, table(ROWS[: 800 + kept]))
+    assert status(churn.run()) == status(churn.night(said(ROWS, 0.9, 1, Churn=0.2))) == "worse"
+    recovered = churn.night(said(ROWS, 0.9, 2, Churn=1))
+    assert status(recovered) == ("worse" if kept == 2 else "OK")
+
+
+@pytest.mark.parametrize(("found", "then"), [(0.9, "OK"), (0.4, "worse")])
+@pytest.mark.parametrize("in_settings", [False, True])
+def test_an_alarm_follows_its_category_to_a_new_name(churn, in_settings, found, then):
+    churn.night(said(ROWS, 0.9, Churn=0.9))
+    churn.night(said(ROWS, 0.9, Churn=0.4))
+    answers = said(ROWS, 0.9, 1, Churn=found)
+    if in_settings:
+        churn.settings('[rename]\nChurn = "Leaving"')
+    else:
+        churn.write(ETALON, table(ROWS).replace(b",Churn", b",Leaving"))
+        answers = answers.replace(b",Churn", b",Leaving")
+    night = churn.night(answers)
+    assert status(night) == then and "no longer test" not in night.account()
+
+
+@pytest.mark.parametrize("gate", [TARGET, "min_category_f1 = 0.7"])
+def test_page_1_and_the_history_agree_that_a_gate_is_no_longer_checked(churn, gate):
+    churn.settings(gate)
+    churn.night(said(ROWS, 0.9, Churn=0.3))
+    churn.write(ETALON, table(REST))
+    for seed in (1, 2):
+        assert status(churn.night(said(REST, 0.9, seed))) == churn.history()[-1]["outcome"] == "failed gate"
+        assert page_1(churn).startswith("Failed gate. Churn is no longer tested")
+    nightly.accept(churn.store, "shop", **SIGNED)
+    assert status(churn.night(said(REST, 0.9, 3))) == "OK" and "Churn" not in page_1(churn)

@@ -109,9 +109,7 @@ class _Packer:
         numbers: VerbatimNumbers,
         blanks: dict[str, str],
     ) -> None:
-        """Add a record's result and answers. `blanks` gains its doubtful names, as later records may repeat
-        them.
-        """
+        """Add a record's result and answers. `blanks` gains its doubtful names, for later records."""
         log.info("Packing %s", record.folder)
         result = Result.from_json(figures)
         for name, size in names_in(result).items():
@@ -152,6 +150,8 @@ def _doubtful(record: Record, result: Result, sheet: AnswerSheet | None) -> Iter
     scored = {*result.named, *(each.name for each in result.slices or ())}
     shown = {fold(name) for name in (*sheet.names, *sheet.slices) if name} if sheet else set()
     for name, size in names.items():
-        is_safe = size >= ESTABLISHED or fold(name) in shown or name.startswith((ERASED, "unrecognised (row"))
+        # A model may have repeated one verbatim many times, which scoring its inputs again shows.
+        is_established = size >= ESTABLISHED and not (sheet and name in scored and " " in name)
+        is_safe = is_established or fold(name) in shown or name.startswith((ERASED, "unrecognised (row"))
         if not is_safe and ((sheet and name in scored) or is_wordy(name) or not may_be_a_name(name)):
             yield name

@@ -217,9 +217,7 @@ class Search:
         return any(wanted.is_in(piece) or self._shows_leak(path, piece) for piece in pieces)
 
     def _shows_leak(self, path: str, text: str) -> bool:
-        """Whether a link or a mail repeats a leaked name, which may be only a piece of a verbatim, or a short
-        one.
-        """
+        """Whether a link or a mail repeats a leaked name, which may be too short to be found as a text."""
         if not self._leaks:
             return False
         if path.startswith("outbox/") and text.startswith("{"):

@@ -24,9 +24,7 @@ class Redactor:
         self._keys = np.random.default_rng().integers(2**64, size=wanted.keys.size, dtype=np.uint64)
 
     def redact(self, content: bytes) -> bytes:
-        """A result or an answer sheet without the verbatims. The very same bytes if there is nothing to take
-        out.
-        """
+        """A result or an answer sheet without the verbatims: the very same bytes if it holds none."""
         return self._sheet(content) if content.startswith(b"PK") else self._result(content)
 
     def _result(self, content: bytes) -> bytes:

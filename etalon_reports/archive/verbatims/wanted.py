@@ -10,6 +10,7 @@ from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from etalon_reports.archive.verbatims.readable import BETWEEN
 from etalon_reports.arrays import Keys
@@ -20,7 +21,7 @@ from etalon_reports.inputs.disclosure import ESTABLISHED, is_wordy
 from etalon_reports.inputs.forms import open_table
 from etalon_reports.inputs.forms.text import ENCODINGS
 from etalon_reports.inputs.source import Source
-from etalon_reports.inputs.table import header_missing
+from etalon_reports.inputs.table import flags, header_missing
 from etalon_reports.settings import Settings
 
 # With this many letters a text is no longer one that anybody might write. Several words need fewer.
@@ -73,6 +74,11 @@ class Wanted:
         self._long = {_letters(text) for text in long}
         self.short = set(verbatims) - long
         self._short_keys = _spelling_keys(pa.array(sorted(self.short), pa.string()))
+        # Outside the text column, a category's name or a number is more likely a label or an ID.
+        telling = [
+            text for text in self.short if any(map(str.isalpha, text)) and _letters(text) not in self._names
+        ]
+        self._telling_keys = _spelling_keys(pa.array(telling, pa.string()))
         # Code pages that spell the verbatims alike need one reading between them.
         pages = [*encodings, *(page for page in ENCODINGS if not page.startswith(("utf", "ascii")))]
         spellings = {tuple(text.encode(page, "ignore") for text in long): page for page in reversed(pages)}
@@ -98,11 +104,20 @@ class Wanted:
         return any(re.search(edge + gap + cell + gap + edge, folded) for cell in cells)
 
     def is_row_of(self, source: Source, settings: Settings) -> bool:
-        """Whether a short verbatim is in a table's text column. What is no table has none."""
+        """Whether a short verbatim is in a column of texts. What is no table has none.
+
+        Besides the text column, that is any whose cells mostly differ, since a text may be under any heading.
+        """
         with suppress(InputError), open_table(source, settings) as (table, _):
-            columns = Columns(table, settings).candidates("text")
-            cells = (batch.text(at) for batch in table for at in columns)
-            return any(np.isin(_spelling_keys(each), self._short_keys).any() for each in cells)
+            text_columns = set()
+            with suppress(InputError):  # the settings may name a column that this file lacks
+                text_columns = set(Columns(table, settings).candidates("text"))
+            for batch in table:
+                for at, column in enumerate(batch.cells):
+                    if at in text_columns or _mostly_differ(column):
+                        keys = self._short_keys if at in text_columns else self._telling_keys
+                        if np.isin(_spelling_keys(batch.text(at)), keys).any():
+                            return True
         return False
 
     def is_leak(self, name: str) -> bool:
@@ -123,14 +138,20 @@ def _quotes(name: str, short: str) -> bool:
     )
 
 
+def _mostly_differ(column: pa.Array) -> bool:
+    is_text = pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+    return is_text and pc.count_distinct(column).as_py() > len(column) / 2
+
+
 def _spelling(text: str) -> str:
-    """What is left of a text without case, spacing and punctuation. One with no letters, such as "?!", stays."""
-    return _letters(text) or texts.clean(text)
+    """What is left of a text without case, spacing and punctuation. With no letter, as in "1.5", it all stays."""
+    return _letters(text) if any(map(str.isalpha, text)) else texts.clean(text)
 
 
 def _spelling_keys(cells: pa.Array) -> Keys:
-    loose = texts.loose_keys(cells)
-    return np.where(loose == texts.NO_TEXT, texts.keys(cells), loose)
+    """Each cell's `_spelling` as a key, for whole columns."""
+    has_letter = flags(pc.match_substring_regex(cells, r"\pL"))
+    return np.where(has_letter, texts.loose_keys(cells), texts.keys(cells))
 
 
 def _is_long(text: str) -> bool:
