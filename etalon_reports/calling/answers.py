@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
@@ -19,6 +19,9 @@ from etalon_reports.inputs.headings import is_usual
 from etalon_reports.inputs.shape import Shape, find_shape
 from etalon_reports.inputs.table import ITEM, Table
 
+# As Python strings, cells take many times the memory.
+_ROWS_AT_ONCE = 2_000
+
 
 def as_csv(answers: dict[str, Any], loaded: Loaded) -> tuple[bytes, set[str]]:
     """The predictions file for these answers by text, and the texts that it answers.
@@ -30,7 +33,7 @@ def as_csv(answers: dict[str, Any], loaded: Loaded) -> tuple[bytes, set[str]]:
     # "No category" fits any shape, so the shape is found from the other answers.
     shaped = {text: answer for text, answer in answers.items() if not _is_no_category(answer)}
     if not shaped:
-        return _csv(["PREDICTED"], dict.fromkeys(answers, ("",))), set(answers)
+        return _csv(["PREDICTED"], ((text, [""]) for text in answers)), set(answers)
     try:
         flat = dict(zip(shaped, records.flatten(list(shaped.values())), strict=True))
         filled = {text: _filled_fields(answer, flat[text]) for text, answer in shaped.items()}
@@ -42,8 +45,8 @@ def as_csv(answers: dict[str, Any], loaded: Loaded) -> tuple[bytes, set[str]]:
     except InputError as error:
         # Every column is saved, so that a setting can still name the right one.
         every = [at for at, name in enumerate(table.columns) if name != "TEXT"]
-        rows = dict(zip(shaped, _rows(table, every, []), strict=True))
-        error.predictions_csv = _csv([table.columns[at] for at in every], rows)
+        every_row = zip(shaped, _rows(table, every, []), strict=True)
+        error.predictions_csv = _csv([table.columns[at] for at in every], every_row)
         raise
     failed = {text for text, fields in filled.items() if not _holds_answer(fields, table.columns, shape)}
     scores = [at for at in shape.labels.values() if at is not None]
@@ -53,9 +56,10 @@ def as_csv(answers: dict[str, Any], loaded: Loaded) -> tuple[bytes, set[str]]:
     kept = sorted(
         {*shape.labels, *scores, *shape.known, *shape.extra, *undecided}, key=lambda at: table.columns[at]
     )
-    rows = dict(zip(shaped, _rows(table, kept, scores), strict=True))
-    answered = {text: rows.get(text, [""] * len(kept)) for text in answers if text not in failed}
-    return _csv([table.columns[at] for at in kept], answered), set(answered)
+    of_shaped = _rows(table, kept, scores)
+    rows = ((text, next(of_shaped) if text in shaped else [""] * len(kept)) for text in answers)
+    answered = ((text, row) for text, row in rows if text not in failed)
+    return _csv([table.columns[at] for at in kept], answered), answers.keys() - failed
 
 
 def _table(flat: dict[str, records.Fields]) -> Table:
@@ -84,7 +88,7 @@ def _filled_fields(answer: Any, flat: records.Fields) -> records.Fields:
     """The answer's flat fields that are not null. In `flat`, a null looks like "", which is an answer."""
     if _has_null(answer):
         [flat] = records.flatten([_without_nulls(answer)])
-    return dict(zip(map(str, flat), flat.values(), strict=True))
+    return flat if set(map(type, flat)) == {str} else dict(zip(map(str, flat), flat.values(), strict=True))
 
 
 def _has_null(value: Any) -> bool:
@@ -116,8 +120,10 @@ def _is_fraction(value: Any) -> bool:
 def _rows(table: Table, kept: list[int], scores: list[int]) -> Iterator[Sequence[str]]:
     """Each row's cells in the columns `kept`."""
     for batch in table.read():
-        columns = [_column(batch.text(at), at in scores) for at in kept]
-        yield from zip(*columns, strict=True) if columns else [()] * batch.rows.size
+        for start in range(0, batch.rows.size, _ROWS_AT_ONCE):
+            some = slice(start, start + _ROWS_AT_ONCE)
+            columns = [_column(batch.text(at)[some], at in scores) for at in kept]
+            yield from zip(*columns, strict=True) if columns else [()] * batch.rows[some].size
 
 
 def _column(cells: pa.Array, holds_scores: bool) -> list[str]:
@@ -134,9 +140,12 @@ def _cell(cell: str, holds_scores: bool) -> str:
     return f"[{', '.join(items)}]" if holds_scores else json.dumps(items, ensure_ascii=False)
 
 
-def _csv(columns: list[str], rows: Mapping[str, Iterable[str]]) -> bytes:
-    content = io.StringIO()
-    writer = csv.writer(content, lineterminator="\n")
-    writer.writerow(["TEXT", *columns])
-    writer.writerows([text, *row] for text, row in rows.items())
-    return content.getvalue().encode(errors="replace")
+def _csv(columns: list[str], rows: Iterable[tuple[str, Iterable[str]]]) -> bytes:
+    """The file of these rows, each given as its text and its other cells."""
+    content = io.BytesIO()
+    with io.TextIOWrapper(content, "utf-8", "replace", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["TEXT", *columns])
+        writer.writerows([text, *row] for text, row in rows)
+        file.flush()
+        return content.getvalue()

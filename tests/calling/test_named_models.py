@@ -1,5 +1,6 @@
 """A model that is named as MODULE:NAME, as on the command line and in the night."""
 
+import csv
 import os
 import time
 from pathlib import Path
@@ -116,3 +117,11 @@ def test_an_answer_may_be_an_array_of_no_dimension(named):
 def test_a_model_that_cannot_be_asked_is_told_why(named, code, cause):
     with pytest.raises(InputError, match=cause):
         evaluate(ETALON, predict=named(code))
+
+
+def test_scores_are_saved_to_the_last_digit():
+    scores = [0.0, 1.0, 1e-7, 0.1 + 0.2, 1 / 3] * 8
+    by_text = dict(zip(ETALON.TEXT, scores, strict=True))
+    report = evaluate(ETALON, predict=lambda texts: [{"Food": by_text[text], "Room": 0.5} for text in texts])
+    rows = csv.DictReader(report.predictions_csv.decode().splitlines())
+    assert [float(row["Food"]) for row in rows] == scores

@@ -61,8 +61,19 @@ def strings(values: Sequence[Any]) -> pa.Array:
     try:
         return pa.array(values, pa.string(), from_pandas=True).fill_null("")
     except (pa.ArrowException, UnicodeError):
+        if (scores := _as_scores(values)) is not None:
+            return scores.cast(pa.string()).fill_null("")
         # Half an emoji, left by a tool that cut a text short, cannot be written in UTF-8.
         return pa.array([_cell(value).encode(errors="replace") for value in values], pa.string())
+
+
+def _as_scores(values: Sequence[Any]) -> pa.Array | None:
+    """The values as numbers, if they are floats from 0 to 1 and not just those two. Arrow spells them faster."""
+    if set(map(type, values)) not in ({float}, {np.float64}, {np.float32}):
+        return None
+    numbers = np.array(values)
+    are_scores = ((numbers > 0) & (numbers < 1)).any() and not ((numbers < 0) | (numbers > 1)).any()
+    return pa.array(numbers, from_pandas=True) if are_scores else None
 
 
 def _cell(value: Any, depth: int = 0) -> str:
