@@ -31,7 +31,7 @@ def test_a_short_verbatim_is_found_however_the_request_spells_it(scene, wanted, 
     found = Search(scene.store, wanted(asked)).erase()
     assert {"report.html", "report.xlsx"} <= {path.rpartition("/")[2] for path in found.files}
     assert len(found.yours) == 2 and not scene.store.list("archive/inputs")
-    assert not [path for path in traces(scene, saved_as) if not path.endswith("answers.npz")]
+    assert traces(scene, saved_as) == []
 
 
 @pytest.mark.parametrize(

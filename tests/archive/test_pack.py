@@ -181,3 +181,20 @@ def test_an_unpacked_pack_is_not_taken_for_a_store(scene, tmp_path, command):
     shutil.unpack_archive(tmp_path / "pack.zip", tmp_path / "open")
     command("audit", tmp_path / "open").refused("unpacked pack")
     command("erase", tmp_path / "open", "--before", "2027-01-01").refused("unpacked pack")
+
+
+def test_a_verbatim_that_older_rules_took_for_a_name_stays_out(scene, tmp_path, monkeypatch):
+    rows = [*verbatims(), ("Anna Meier rude", "Staff")]
+    scene.write("models/shop/etalons/main.csv", table(rows))
+    with monkeypatch.context() as older:
+        older.setattr("etalon_reports.archive.records.RULES", 2)
+        older.setattr("etalon_reports.inputs.disclosure._is_one_word", lambda text: True)
+        scene.night(
+            table((text, rows[-1][0] if at % 9 == 0 else name) for at, (text, name) in enumerate(rows))
+        )
+    assert "Anna Meier rude" in [each["name"] for each in scene.result()["categories"]]
+    export(scene.store, pack := tmp_path / "older.zip")
+    assert not [
+        name for name, content in members(pack).items() if b"Anna" in content or name.endswith(".pdf")
+    ]
+    assert audit_pack(pack).damage == scene.audit(rescore=True).damage == []

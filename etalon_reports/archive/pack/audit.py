@@ -21,7 +21,7 @@ from etalon_reports.archive.pack import layout
 from etalon_reports.archive.rescore import inconsistencies, miscounts
 from etalon_reports.archive.substitutes import kept_files
 from etalon_reports.errors import InputError
-from etalon_reports.evaluation.result import Result
+from etalon_reports.evaluation.result import RULES, Result
 from etalon_reports.inputs import limits
 from etalon_reports.storage import sha256
 
@@ -121,10 +121,9 @@ class _Auditor:
         ]
         if self._found.heads.get(model) != contents.heads[model]:
             self._found.damage.append(f"the chain of {model} does not end where {layout.CONTENTS} says.")
-        # Only the first release showed texts, so only a chain that it began, or an erasure, leaves any to blank.
-        may_be_blanked = any(
-            link.format == 1 or (link.kind == "erasure" and link.verbatims) for link in links
-        )
+        # Only older rules showed texts, so only a record that they made, or an erasure, leaves any to blank.
+        has_older_rules = any(link.kind == "record" and link.rules < RULES for link in links)
+        may_be_blanked = has_older_rules or any(link.kind == "erasure" and link.verbatims for link in links)
         if not may_be_blanked and any(path.startswith(f"{MODELS}/{model}/") for path in contents.redacted):
             self._found.damage.append(f"{layout.CONTENTS} calls files of {model} blanked that cannot be.")
         kept = kept_files(links)

@@ -16,10 +16,10 @@ from etalon_reports.archive.pack import layout
 from etalon_reports.archive.pack.answers import VerbatimNumbers, write_answers
 from etalon_reports.archive.records import read_output
 from etalon_reports.archive.scorer import Scorer
+from etalon_reports.archive.series import own_inputs
 from etalon_reports.archive.substitutes import kept_files
 from etalon_reports.errors import EtalonError, InputError, refuse_url
-from etalon_reports.evaluation.result import Result
-from etalon_reports.evaluation.sheet import AnswerSheet
+from etalon_reports.evaluation.result import RULES, Result
 from etalon_reports.inputs.disclosure import ESTABLISHED, is_wordy, may_be_a_name
 from etalon_reports.inputs.names import fold
 from etalon_reports.report.numbers import plural
@@ -74,7 +74,7 @@ class _Packer:
                 if link.kind == "record":
                     copies.make_room()
                     figures = read_output(self._store, *kept[f"{link.folder}/{RESULT}"])
-                    self._add_record(link, figures, scorer.sheet(link), numbers, blanks)
+                    self._add_record(link, figures, scorer, numbers, blanks)
                     pdf = f"{link.folder}/{PDF}"
                     if pdf not in erased and f"{link.folder}/{RESULT}" not in self._redacted:
                         self._add(pdf, read_output(self._store, pdf, link.outputs[PDF]))
@@ -105,17 +105,17 @@ class _Packer:
         self,
         record: Record,
         figures: bytes,
-        sheet: AnswerSheet | None,
+        scorer: Scorer,
         numbers: VerbatimNumbers,
         blanks: dict[str, str],
     ) -> None:
         """Add a record's result and answers. `blanks` gains its doubtful names, for later records."""
         log.info("Packing %s", record.folder)
-        result = Result.from_json(figures)
+        result, sheet = Result.from_json(figures), scorer.sheet(record)
         for name, size in names_in(result).items():
             if size >= ESTABLISHED:
                 blanks.pop(name, None)
-        for name in _doubtful(record, result, sheet):
+        for name in _doubtful(record, result, scorer):
             blanks.setdefault(name, f"(withheld {record.number}.{len(blanks) + 1})")
         self._add_blanked(f"{record.folder}/{RESULT}", figures, blanks)
         if sheet:
@@ -138,15 +138,20 @@ class _Packer:
         self._sums[path] = sha256(content)
 
 
-def _doubtful(record: Record, result: Result, sheet: AnswerSheet | None) -> Iterator[str]:
-    """The names that may quote a verbatim: those that the first release showed, and this one would not."""
+def _doubtful(record: Record, result: Result, scorer: Scorer) -> Iterator[str]:
+    """The names that may quote a verbatim: those that older rules showed, and today's would not."""
     names = names_in(result)
     # The link still has a name that an erasure took out of the result.
     in_link = [record.figures.look_at, *(name for gate in record.figures.gates for name in gate.categories)]
     if any(name.startswith(ERASED) for name in names):
         yield from (name for name in in_link if name and name not in names)
     if record.format > 1:
+        answers_only = [each.name for each in result.categories if not each.total and " " in each.name]
+        has_older_rules = answers_only and record.rules < RULES
+        if today := has_older_rules and scorer.sheet_from(own_inputs(record.inputs), record):
+            yield from (name for name in answers_only if name not in today.names)
         return
+    sheet = scorer.sheet(record)
     scored = {*result.named, *(each.name for each in result.slices or ())}
     shown = {fold(name) for name in (*sheet.names, *sheet.slices) if name} if sheet else set()
     for name, size in names.items():

@@ -80,6 +80,10 @@ class Search:
         self._leaks = set(filter(self._wanted.is_leak, names))
         self._hashes: dict[str, str] = {}
         self._held: dict[tuple[str, str], bool | None] = {}  # by path and stamp; None if it cannot be read
+        for etalon, record in {r.inputs["etalon"].path: (r.inputs["etalon"], r) for r in records}.values():
+            with suppress(Exception), private_folder() as scratch:  # the search reports one that is damaged
+                copy = Source(self._copy(etalon.path, scratch), etalon.name)
+                self._wanted.add_spellings(copy, make_settings(record.settings))
 
     def find(self) -> Found:
         """The files that hold a verbatim. Nothing is changed."""

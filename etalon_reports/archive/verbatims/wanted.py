@@ -65,6 +65,7 @@ class Wanted:
         """`names` are the archive's categories and slices with their sizes; `encodings` those that it was told."""
         self.count = len(verbatims)
         self.keys = np.unique(texts.keys(pa.array(verbatims, pa.string())))
+        self._spelling_keys = _spelling_keys(pa.array(verbatims, pa.string()))
         self._names = {
             _letters(name)
             for name, size in names.items()
@@ -83,6 +84,14 @@ class Wanted:
         pages = [*encodings, *(page for page in ENCODINGS if not page.startswith(("utf", "ascii")))]
         spellings = {tuple(text.encode(page, "ignore") for text in long): page for page in reversed(pages)}
         self.code_pages = list(spellings.values())
+
+    def add_spellings(self, source: Source, settings: Settings) -> None:
+        """Add the keys of the verbatims as this etalon spells them, which is how its answer sheets know them."""
+        with suppress(InputError), open_table(source, settings) as (table, _):
+            columns = Columns(table, settings).candidates("text")
+            for cells in (batch.text(at) for batch in table for at in columns):
+                is_wanted = np.isin(_spelling_keys(cells), self._spelling_keys)
+                self.keys = np.union1d(self.keys, texts.keys(cells)[is_wanted])
 
     def is_in(self, text: str) -> bool:
         """Whether it holds a long verbatim, whatever its case, spacing, punctuation or Unicode form."""
