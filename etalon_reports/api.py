@@ -4,7 +4,6 @@ import logging
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -24,7 +23,7 @@ from etalon_reports.evaluation.result import Result
 from etalon_reports.inputs.source import Source
 from etalon_reports.report import ranking
 from etalon_reports.report.metrics import metrics
-from etalon_reports.report.saving import save
+from etalon_reports.report.saving import save, set_aside
 from etalon_reports.report.style import LARGEST_LOGO, Style, logo_url, styled
 from etalon_reports.scratch import private_folder
 from etalon_reports.settings import Settings, SettingsFile, make_settings, overlay, stem
@@ -179,10 +178,9 @@ def save_answers(folder: str | Path, content: bytes) -> Path:
     """
     refuse_url(folder)
     file = Path(folder).expanduser() / ANSWERS_FILE
-    names = (file.with_stem(f"{file.stem}-earlier-{number}") for number in count(1))
     try:
         if file.is_file() and file.read_bytes() != content:
-            kept = file.rename(next(name for name in names if not os.path.lexists(name)))
+            kept = set_aside(file, "earlier")
             log.warning("%s held other answers, so it is kept as %s.", file, kept.name)
     except OSError as error:
         raise InputError(f"{file} cannot be moved out of the way: {error.strerror}.") from None

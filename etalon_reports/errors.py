@@ -1,6 +1,7 @@
 """The errors that a user can put right. Their messages never hold a verbatim's text or a secret."""
 
 import re
+import traceback
 from collections.abc import Iterable
 from urllib.parse import unquote
 
@@ -75,3 +76,9 @@ def refuse_url(output: object) -> None:
     """Raise InputError if `output` is a URL. As a path, it would make a folder named after its credentials."""
     if re.match(r"\w{2,}:/", str(output)):
         raise InputError("The output must be a local folder or file, not a URL. Upload it afterwards.")
+
+
+def place_of(error: BaseException) -> str:
+    """The error's type, file and line. Its message is left out, since another library's might quote a verbatim."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} in {frame.filename}, line {frame.lineno}."

@@ -54,7 +54,7 @@ class Watch(BaseModel):
         self.alarms = result.alarms
         self.problems = tuple(each for each in problems if each.message not in self.accepted_doubts)
         self.absent_alarms = tuple(
-            alarm for alarm in result.alarms if is_gone(alarm, _part_of(alarm, result))
+            alarm for alarm, part in _with_parts(result.alarms, result) if is_gone(alarm, part)
         )
         self.unchecked_targets, self.judged = result.unchecked_targets, result.judged
         self.grades[record.folder] = (
@@ -91,8 +91,8 @@ class Choice:
         if self.twin_alarms is None:
             return self.watch.alarms
         return (
-            *(alarm for alarm in self.watch.alarms if not has_shrunk(alarm, _part_of(alarm, result))),
-            *(alarm for alarm in self.twin_alarms if has_shrunk(alarm, _part_of(alarm, result))),
+            *(alarm for alarm, part in _with_parts(self.watch.alarms, result) if not has_shrunk(alarm, part)),
+            *(alarm for alarm, part in _with_parts(self.twin_alarms, result) if has_shrunk(alarm, part)),
         )
 
 
@@ -133,6 +133,7 @@ def _usual_baseline(watch: Watch, earlier: Sequence[Record], predictions: Input)
     return baseline
 
 
-def _part_of(alarm: Alarm, result: Result) -> Part | None:
-    """How the part that the alarm is about stands in `result`, if it has labelled verbatims there."""
-    return parts(result).get(part_key(result, alarm.kind, alarm.name))
+def _with_parts(alarms: Sequence[Alarm], result: Result) -> list[tuple[Alarm, Part | None]]:
+    """Each alarm with how its part stands in `result`, or None if that has no labelled verbatim of it."""
+    now = parts(result) if alarms else {}
+    return [(alarm, now.get(part_key(result, alarm.kind, alarm.name))) for alarm in alarms]

@@ -4,7 +4,6 @@ import inspect
 import logging
 import pkgutil
 import re
-import traceback
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -12,7 +11,7 @@ from typing import Any
 from etalon_reports.calling.deadline import LateError, within
 from etalon_reports.calling.predictor import Ask, BatchError
 from etalon_reports.calling.replies import name_scores, read_reply
-from etalon_reports.errors import InputError
+from etalon_reports.errors import InputError, place_of
 from etalon_reports.spelling import setting
 
 log = logging.getLogger(__name__)
@@ -33,7 +32,7 @@ def open_in_process(model: Any, classes: Any, timeout: float | None) -> Ask:
         except InputError:
             raise
         except (Exception, SystemExit) as error:
-            if (place := _type_and_place(error)) not in logged:
+            if (place := place_of(error)) not in logged:
                 logged.add(place)
                 log.warning("The model raised %s", place)
             raise BatchError(f"it raised {type(error).__name__}") from None
@@ -92,7 +91,7 @@ def import_model(name: str) -> Any:
         return pkgutil.resolve_name(name)
     except (Exception, SystemExit) as error:
         is_absent = isinstance(error, ImportError | AttributeError)
-        log.warning("Importing %s: %s", name, error if is_absent else _type_and_place(error))
+        log.warning("Importing %s: %s", name, error if is_absent else place_of(error))
         advice = (
             "Check its spelling, and that Python finds the module."
             if is_absent
@@ -101,9 +100,3 @@ def import_model(name: str) -> Any:
         raise InputError(
             f"What {setting('predict')} names cannot be imported ({type(error).__name__}). {advice}"
         ) from None
-
-
-def _type_and_place(error: BaseException) -> str:
-    """The error's type, file and line. Its message is left out, since it might quote a text."""
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__} in {frame.filename}, line {frame.lineno}."

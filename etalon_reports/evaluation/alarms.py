@@ -147,11 +147,11 @@ def _with_held(result: Result, alarms: list[Alarm], last_alarms: Iterable[Alarm]
             found.setdefault((key, old.against), replace(old, test="held"))
         elif old.clears_at is not None or has_shrunk(old, now[key]):
             f1 = now[key].estimate.f1
-            cleared_at = (old.before + old.now) / 2 if old.clears_at is None else old.clears_at
-            clears_at = min(cleared_at, (old.before + f1) / 2)
+            needed = (old.before + old.now) / 2 if old.clears_at is None else old.clears_at
+            clears_at = min(needed, (old.before + f1) / 2)
             if again := found.get((key, old.against)):
                 found[key, old.against] = replace(again, clears_at=clears_at)
-            elif f1 < cleared_at - ROUNDING:
+            elif f1 < needed - ROUNDING:
                 found[key, old.against] = replace(old, now=f1, test="held", clears_at=clears_at)
     return [alarm for _, alarm in sorted(found.items())]
 

@@ -3,7 +3,7 @@
 A series' first record has nothing to fall from, and a copy of the labels only ever rises.
 """
 
-from statistics import fmean
+from math import fsum
 
 from etalon_reports.evaluation.result import ENOUGH_EXAMPLES, Result
 from etalon_reports.own_names import INVALID
@@ -56,4 +56,4 @@ def _informedness(result: Result) -> float:
     """How much likelier a category is given to its own verbatims than to others: the mean of Youden's J."""
     told_apart = [each for each in result.categories if not each.too_few and each.total < result.n]
     gaps = [each.tp / each.total - each.fp / (result.n - each.total) for each in told_apart]
-    return fmean(gaps) if gaps else 0
+    return fsum(gaps) / len(gaps) if gaps else 0

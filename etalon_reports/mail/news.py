@@ -89,8 +89,10 @@ class SeriesNews:
     @property
     def events(self) -> list[Message]:
         """What was changed or decided since the recipient last heard, unless the status says it."""
-        series = self.standing.series
-        late = [record.predictions.name for record in series.late_records if record in self.records]
+        series, new = self.standing.series, {record.folder for record in self.records}
+        late = (
+            [record.predictions.name for record in series.late_records if record.folder in new] if new else []
+        )
         events = []
         if late and series.newest:
             events.append(Message.of("late", file=late[-1], newest=series.newest.predictions.name))

@@ -1,7 +1,6 @@
 """Carry out a model's plan: one job, one record."""
 
 import logging
-import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -16,7 +15,7 @@ from etalon_reports.archive.scorer import Scorer, setting_changes
 from etalon_reports.archive.series import Series, etalon_changed
 from etalon_reports.archive.untested import untested_in
 from etalon_reports.archive.watcher import Watcher
-from etalon_reports.errors import CoverageError, EtalonError, InputError
+from etalon_reports.errors import CoverageError, EtalonError, InputError, place_of
 from etalon_reports.evaluation.assessment import Message
 from etalon_reports.evaluation.result import File, Former, Result, SeriesFacts
 from etalon_reports.nightly.cache import Attempt
@@ -247,9 +246,3 @@ def open_model(store: Store, model: str) -> Iterator[Executor]:
     with LocalCopies(store) as copies, Scorer(copies) as scorer:
         chain = Chain(store, model)
         yield Executor(chain, copies, scorer, Watcher(scorer, chain))
-
-
-def place_of(error: BaseException) -> str:
-    """The error's type, file and line. Its message is left out, since another library's might quote a verbatim."""
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__} in {frame.filename}, line {frame.lineno}."

@@ -9,7 +9,7 @@ from typing import Any
 from etalon_reports.archive.chain import DamageError, ends_at
 from etalon_reports.archive.copies import ChangedError
 from etalon_reports.archive.records import sweep
-from etalon_reports.errors import EtalonError, StoreError
+from etalon_reports.errors import EtalonError, StoreError, place_of
 from etalon_reports.evaluation.assessment import Message
 from etalon_reports.evaluation.result import RULES
 from etalon_reports.mail.server import MailServer
@@ -17,7 +17,7 @@ from etalon_reports.nightly import calls, folders
 from etalon_reports.nightly.cache import ModelCache, load_state, save_state
 from etalon_reports.nightly.config import Config
 from etalon_reports.nightly.delivery import Night, deliver
-from etalon_reports.nightly.execute import Executor, open_model, place_of
+from etalon_reports.nightly.execute import Executor, open_model
 from etalon_reports.nightly.failures import failures, latest_predictions
 from etalon_reports.nightly.inventory import take_inventory
 from etalon_reports.nightly.plan import Plan

@@ -32,13 +32,17 @@ def save(folder: str | Path, files: dict[str, bytes]) -> list[Path]:
     return [folder / name for name in files]
 
 
+def set_aside(file: Path, word: str) -> Path:
+    """Rename the file to the first free name such as report-edited-1.xlsx, and return that path."""
+    names = (file.with_stem(f"{file.stem}-{word}-{number}") for number in count(1))
+    return file.rename(next(name for name in names if not os.path.lexists(name)))
+
+
 def _keep_if_edited(workbook: Path, new: bytes) -> None:
     """Rename a workbook that another program has saved, as it may hold decisions, labels or notes."""
     if not workbook.is_file() or _stamps(workbook) == _stamps(io.BytesIO(new)):
         return
-    names = (workbook.with_stem(f"{workbook.stem}-edited-{number}") for number in count(1))
-    kept = workbook.rename(next(name for name in names if not os.path.lexists(name)))
-    log.warning("%s was edited, so it is kept as %s.", workbook, kept.name)
+    log.warning("%s was edited, so it is kept as %s.", workbook, set_aside(workbook, "edited").name)
 
 
 def _stamps(workbook: Path | io.BytesIO) -> set[tuple[object, ...]]:

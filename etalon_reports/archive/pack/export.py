@@ -147,9 +147,9 @@ def _doubtful(record: Record, result: Result, scorer: Scorer) -> Iterator[str]:
         yield from (name for name in in_link if name and name not in names)
     if record.format > 1:
         answers_only = [each.name for each in result.categories if not each.total and " " in each.name]
-        has_older_rules = answers_only and record.rules < RULES
-        if today := has_older_rules and scorer.sheet_from(own_inputs(record.inputs), record):
-            yield from (name for name in answers_only if name not in today.names)
+        if answers_only and record.rules < RULES:
+            today = scorer.sheet_from(own_inputs(record.inputs), record)
+            yield from (name for name in answers_only if today and name not in today.names)
         return
     sheet = scorer.sheet(record)
     scored = {*result.named, *(each.name for each in result.slices or ())}

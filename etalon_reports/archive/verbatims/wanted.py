@@ -65,7 +65,7 @@ class Wanted:
         """`names` are the archive's categories and slices with their sizes; `encodings` those that it was told."""
         self.count = len(verbatims)
         self.keys = np.unique(texts.keys(pa.array(verbatims, pa.string())))
-        self._spelling_keys = _spelling_keys(pa.array(verbatims, pa.string()))
+        self._any_spelling = _spelling_keys(pa.array(verbatims, pa.string()))
         self._names = {
             _letters(name)
             for name, size in names.items()
@@ -90,7 +90,7 @@ class Wanted:
         with suppress(InputError), open_table(source, settings) as (table, _):
             columns = Columns(table, settings).candidates("text")
             for cells in (batch.text(at) for batch in table for at in columns):
-                is_wanted = np.isin(_spelling_keys(cells), self._spelling_keys)
+                is_wanted = np.isin(_spelling_keys(cells), self._any_spelling)
                 self.keys = np.union1d(self.keys, texts.keys(cells)[is_wanted])
 
     def is_in(self, text: str) -> bool:
